@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 
@@ -90,6 +91,39 @@ func TestFreezeHoldsRedis(t *testing.T) {
 	require.Error(t, client.Ping(ctx).Err())
 	server.Thaw()
 	require.NoError(t, client.Ping(t.Context()).Err())
+}
+
+func TestClusterSpreadsKeysOverItsNodes(t *testing.T) {
+	t.Parallel()
+	cluster := storetest.RedisCluster(t)
+	options, err := redis.ParseClusterURL(cluster.URL())
+	require.NoError(t, err)
+	assert.Len(t, options.Addrs, 3)
+	client := redis.NewClusterClient(options)
+	defer client.Close()
+
+	for key := range 30 {
+		require.NoError(t, client.Set(t.Context(), strconv.Itoa(key), "value", 0).Err())
+	}
+	for _, node := range cluster.Nodes {
+		assert.Positive(t, openRedis(t, node.URL()).DBSize(t.Context()).Val())
+	}
+}
+
+func TestSentinelPromotesTheReplica(t *testing.T) {
+	t.Parallel()
+	sentinel := storetest.RedisSentinel(t)
+	options, err := redis.ParseFailoverURL(sentinel.URL())
+	require.NoError(t, err)
+	client := redis.NewFailoverClient(options)
+	defer client.Close()
+	require.NoError(t, client.Incr(t.Context(), "count").Err())
+	require.EqualValues(t, 1, client.Wait(t.Context(), 1, time.Minute).Val())
+
+	sentinel.Failover()
+	count, err := client.Incr(t.Context(), "count").Result()
+	require.NoError(t, err)
+	assert.EqualValues(t, 2, count)
 }
 
 func openDatabase(t *testing.T, url string) *sql.DB {
