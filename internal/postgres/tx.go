@@ -1,0 +1,79 @@
+package postgres
+
+import (
+	"context"
+	"database/sql"
+
+	"entgo.io/ent/dialect"
+	entsql "entgo.io/ent/dialect/sql"
+	"github.com/lib/pq"
+	"github.com/lib/pq/pqerror"
+
+	"github.com/tributary-feed/tributary/ent"
+)
+
+// importLock is the advisory lock that writers share and an import takes alone.
+const importLock = 0x7472_6962_7574 // "tribut"
+
+const maxAttempts = 5
+
+// Tx is a transaction at READ COMMITTED: each statement sees what was committed
+// before it began, so check a rule in a statement after the one that locks.
+type Tx struct{ *sql.Tx }
+
+// Ent returns an ent client whose statements run in the transaction.
+func (tx Tx) Ent() *ent.Client {
+	driver := entsql.NewDriver(dialect.Postgres, entsql.Conn{ExecQuerier: tx.Tx})
+	return ent.NewClient(ent.Driver(joinedDriver{driver}))
+}
+
+// ExcludeWriters waits for running writes, and holds off new ones until the
+// transaction ends. Reads go on.
+func (tx Tx) ExcludeWriters(ctx context.Context) error {
+	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, importLock)
+	return err
+}
+
+// RaiseGeneration makes every node drop its caches and rebuild its inboxes. It
+// is how a bulk change announces itself, and follows ExcludeWriters.
+func (tx Tx) RaiseGeneration(ctx context.Context) error {
+	return tx.Ent().Clock.Update().AddGeneration(1).Exec(ctx)
+}
+
+// Transact commits what work does, or nothing if it fails.
+func (db *DB) Transact(ctx context.Context, work func(Tx) error) error {
+	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // Does nothing after a commit.
+	if err := work(Tx{tx}); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Write is Transact for an ordinary write: it waits out an import, and runs
+// work again after a deadlock.
+func (db *DB) Write(ctx context.Context, work func(Tx) error) error {
+	if err := db.writers.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer db.writers.Release(1)
+	for attempt := 1; ; attempt++ {
+		err := db.Transact(ctx, func(tx Tx) error {
+			if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock_shared($1)`, importLock); err != nil {
+				return err
+			}
+			return work(tx)
+		})
+		if attempt == maxAttempts || pq.As(err, pqerror.TRDeadlockDetected) == nil {
+			return err
+		}
+	}
+}
+
+// joinedDriver stops ent from beginning a transaction inside ours.
+type joinedDriver struct{ dialect.Driver }
+
+func (d joinedDriver) Tx(context.Context) (dialect.Tx, error) { return dialect.NopTx(d), nil }
