@@ -41,7 +41,7 @@ type Stack struct {
 func Open(ctx context.Context, dir string) (*Stack, error) {
 	// Others may pass through, as PostgreSQL's account must on macOS, but
 	// everything inside is private.
-	if err := os.MkdirAll(dir, 0o711); err != nil {
+	if err := os.MkdirAll(dir, 0o711); err != nil { //nolint:gosec // See above.
 		return nil, err
 	}
 	s, err := own(ctx, dir)
