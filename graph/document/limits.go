@@ -1,8 +1,13 @@
 package document
 
 import (
+	"strings"
+	"unicode"
+
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/lexer"
+
+	"github.com/tributary-feed/tributary/internal/fault"
 )
 
 // The limits on a document. Passing one is QUERY_TOO_COSTLY.
@@ -33,13 +38,14 @@ const (
 	MaxMessageBytes = 400
 )
 
-// countTokens applies the limits that need no syntax tree.
+// countTokens applies the checks that need no syntax tree.
 func countTokens(source *ast.Source) (int, error) {
 	if len(source.Input) > MaxBytes {
 		return 0, tooCostly("the query is longer than %d bytes; pass long values as variables", MaxBytes)
 	}
 	scanner := lexer.New(source)
 	nesting := 0
+	loneSurrogate := HasLoneSurrogate([]byte(source.Input))
 	for count := range MaxTokens + 1 {
 		token, err := scanner.ReadToken()
 		if err != nil {
@@ -57,6 +63,10 @@ func countTokens(source *ast.Source) (int, error) {
 		case lexer.Name:
 			if len(token.Value) > MaxNameBytes {
 				return 0, tooCostly("the query has a name longer than %d characters; shorten it", MaxNameBytes)
+			}
+		case lexer.String: // Elsewhere, as in a block string, a backslash is only a backslash.
+			if loneSurrogate && strings.ContainsRune(token.Value, unicode.ReplacementChar) {
+				return 0, fault.Invalid("query", `must not have half of a surrogate pair in a \u escape`)
 			}
 		default:
 		}

@@ -91,7 +91,7 @@ func (o *Operation) settle(known facts) error {
 // explain rewrites the executor's complaints so that they stand alone: it
 // names a bad variable only in a path, which is not a path in the response.
 func explain(errs gqlerror.List, attempt *graphql.OperationContext) gqlerror.List {
-	for _, err := range errs {
+	for i, err := range errs {
 		if err.Extensions["code"] != errcode.ValidationFailed {
 			continue
 		}
@@ -100,7 +100,7 @@ func explain(errs gqlerror.List, attempt *graphql.OperationContext) gqlerror.Lis
 		} else if attempt.Operation == nil && attempt.OperationName == "" {
 			err.Message = "the query has several operations; choose one with operationName"
 		}
-		coded(errcode.ValidationFailed, err)
+		errs[i] = coded(errcode.ValidationFailed, err)
 	}
 	return errs
 }

@@ -31,7 +31,7 @@ type operation struct {
 
 func (h *Handler) begin(ctx context.Context) *operation {
 	o := &operation{handler: h, began: time.Now(), kind: unknownOperation}
-	o.ctx, o.cancel = context.WithDeadline(ctx, o.began.Add(h.config.Timeout)) //nolint:gosec // finish cancels it.
+	o.ctx, o.cancel = context.WithDeadline(ctx, o.began.Add(h.config.Timeout))
 	return o
 }
 
@@ -79,7 +79,7 @@ func (o *operation) execute() *graphql.Response {
 // subscribe starts a subscription that lasts until life ends, or refuses it.
 // The caller must end life in either case.
 func (o *operation) subscribe(life context.Context) (*subscription, *graphql.Response) {
-	ctx, abandon := context.WithCancel(borrowedValues{Context: life, values: context.WithoutCancel(o.ctx)}) //nolint:govet,gosec // It ends with life.
+	ctx, abandon := context.WithCancel(borrowedValues{Context: life, values: context.WithoutCancel(o.ctx)})
 	inTime := context.AfterFunc(o.ctx, abandon)
 	next, ctx, errs := o.dispatch(ctx)
 	if !inTime() {

@@ -5,13 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"net/url"
-	"strconv"
-	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/99designs/gqlgen/graphql"
 
+	"github.com/tributary-feed/tributary/graph/document"
 	"github.com/tributary-feed/tributary/internal/fault"
 )
 
@@ -81,7 +79,7 @@ func unmarshal(what string, data []byte, into any) error {
 	if !utf8.Valid(data) {
 		return badRequest("%s must be valid UTF-8", what)
 	}
-	if hasLoneSurrogate(data) {
+	if document.HasLoneSurrogate(data) {
 		return badRequest(`%s must not have half of a surrogate pair in a \u escape`, what)
 	}
 	err := json.Unmarshal(data, into)
@@ -97,33 +95,4 @@ func unmarshal(what string, data []byte, into any) error {
 		}
 	}
 	return badRequest("%s must be one JSON object", what)
-}
-
-const escapeLength = len(`\u0000`)
-
-func hasLoneSurrogate(data []byte) bool {
-	for {
-		start := bytes.IndexByte(data, '\\')
-		if start < 0 {
-			return false
-		}
-		data = data[start:]
-		switch first := escapedRune(data); {
-		case !utf16.IsSurrogate(first):
-			data = data[min(len(`\\`), len(data)):]
-		case utf16.DecodeRune(first, escapedRune(data[escapeLength:])) == unicode.ReplacementChar:
-			return true
-		default:
-			data = data[2*escapeLength:]
-		}
-	}
-}
-
-// escapedRune returns the value of the \u escape that data starts with, or 0.
-func escapedRune(data []byte) rune {
-	if len(data) < escapeLength || data[0] != '\\' || data[1] != 'u' {
-		return 0
-	}
-	value, _ := strconv.ParseUint(string(data[2:escapeLength]), 16, 16) // It is 0 if malformed.
-	return rune(value)
 }

@@ -65,7 +65,7 @@ func (x *exchange) upgrade() {
 	}
 	conn.SetReadLimit(MaxInitBytes)
 
-	reading, sever := context.WithCancel(context.Background()) //nolint:gosec // close calls sever.
+	reading, sever := context.WithCancel(context.Background())
 	s := &socket{
 		Handler: x.Handler, stream: stream, conn: conn, protocol: &modernProtocol, sever: sever,
 		turn: make(chan struct{}, 1), credentials: credentialsOf(x.r), running: map[string]*running{},

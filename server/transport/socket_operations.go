@@ -34,7 +34,7 @@ func (s *socket) start(id string, payload json.RawMessage) {
 	}
 	quotedID, _ := json.Marshal(id) // A string always encodes.
 	r := &running{socket: s, id: id, opening: `{"id":` + string(quotedID) + `,"type":"`}
-	r.ctx, r.cancel = context.WithCancel(s.held) //nolint:gosec // finish or stop calls it.
+	r.ctx, r.cancel = context.WithCancel(s.held)
 
 	s.mu.Lock()
 	_, duplicate := s.running[id]
