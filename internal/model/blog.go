@@ -54,3 +54,18 @@ func (b *Body) Validate() error {
 	}
 	return nil
 }
+
+// PushLimit is the most followers that an author may have and still be pushed to their inboxes.
+type PushLimit int64
+
+// The two ends of the scale.
+const (
+	// PullEveryone does without inboxes.
+	PullEveryone PushLimit = 0
+	PushEveryone PushLimit = -1
+)
+
+// Pulls reports whether inboxes go without the blogs of an author with so many
+// followers. Under PullEveryone they do not, as the only inboxes are those of
+// nodes with another limit.
+func (l PushLimit) Pulls(followers int64) bool { return l > 0 && followers > int64(l) }

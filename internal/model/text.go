@@ -29,6 +29,9 @@ func CheckKey(field, key string) error {
 	return checkText(field, key, MaxKey)
 }
 
+// IsKey reports whether anything could have been stored under key.
+func IsKey(key string) bool { return CheckKey("", key) == nil }
+
 // CheckPassword validates a password that is about to be set.
 func CheckPassword(field, password string) error {
 	if utf8.RuneCountInString(password) < MinPassword {

@@ -19,6 +19,8 @@ const MaxRelations = 20_000
 type User struct {
 	ID UserID
 	Profile
+	// HandleKey is the form in which the handle is unique.
+	HandleKey string
 	// External is the application's id for the user. Not everyone may see it.
 	External  *string
 	CreatedAt Time

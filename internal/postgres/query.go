@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"strconv"
 )
@@ -47,7 +48,7 @@ func Array[S ~[]N, N ~int64](numbers S) string {
 	return string(append(text, '}'))
 }
 
-// IntoArray scans a bigint[] column into a new slice of any integer type.
+// IntoArray scans a bigint array of any dimensions into a new, flat slice.
 func IntoArray[S ~[]N, N ~int64](dest *S) sql.Scanner {
 	return scanner(func(src any) error {
 		text, _ := src.([]byte)
@@ -57,7 +58,7 @@ func IntoArray[S ~[]N, N ~int64](dest *S) sql.Scanner {
 		}
 		*dest = make(S, 0, bytes.Count(text, []byte(","))+1)
 		for digits := range bytes.SplitSeq(text, []byte(",")) {
-			n, err := strconv.ParseInt(string(digits), 10, 64)
+			n, err := strconv.ParseInt(string(bytes.Trim(digits, "{}")), 10, 64)
 			if err != nil {
 				return err
 			}
@@ -80,6 +81,33 @@ func Into[N ~int64 | ~int | ~int16](dest *N) sql.Scanner {
 	})
 }
 
+// IntoJSON scans a jsonb column into a new value, or the zero value for NULL.
+func IntoJSON[T any](dest *T) sql.Scanner {
+	return scanner(func(src any) error {
+		*dest = *new(T)
+		if text, ok := src.([]byte); ok {
+			return json.Unmarshal(text, dest)
+		}
+		return nil
+	})
+}
+
 type scanner func(src any) error
 
 func (s scanner) Scan(src any) error { return s(src) }
+
+// DeleteInBatches deletes the rows that meet a condition, a few at a time so
+// that no statement runs long. The table must have an id.
+func (db *DB) DeleteInBatches(ctx context.Context, table, condition string) error {
+	const batch = 10_000
+	query := fmt.Sprintf(`DELETE FROM %[1]s WHERE id = ANY(ARRAY(SELECT id FROM %[1]s WHERE %s LIMIT %d))`, table, condition, batch)
+	for {
+		result, err := db.ExecContext(ctx, query)
+		if err != nil {
+			return err
+		}
+		if deleted, err := result.RowsAffected(); err != nil || deleted < batch {
+			return err
+		}
+	}
+}

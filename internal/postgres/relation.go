@@ -34,3 +34,6 @@ func (r Relation) SQL(template string) string {
 func (r Relation) Reversed() Relation {
 	return Relation{Table: r.Table, From: r.To, To: r.From, FromCount: r.ToCount, ToCount: r.FromCount}
 }
+
+// Likers reads the likes table as a relation from a blog to its likers.
+var Likers = Relation{Table: "likes", From: "blog_id", To: "user_id"}

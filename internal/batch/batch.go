@@ -1,0 +1,95 @@
+// Package batch lets concurrent callers share one trip to a store.
+//
+// There is no waiting period: a lone caller's trip starts at once, and callers
+// who arrive during it share the next. A caller never joins a trip that began
+// before it called, so its answer is at least as fresh as its own would be.
+package batch
+
+import (
+	"context"
+	"runtime"
+	"sync"
+)
+
+// maxRound bounds the size of one trip.
+const maxRound = 256
+
+// Func makes one trip, and returns an output for each input, in order. No
+// caller's cancellation reaches it, so it must bound its own time.
+type Func[In, Out any] func(ctx context.Context, inputs []In) ([]Out, error)
+
+// Queue gathers inputs into rounds, and runs a limited number at once.
+type Queue[In, Out any] struct {
+	run Func[In, Out]
+
+	mu      sync.Mutex
+	idle    int
+	waiting []*round[In, Out]
+}
+
+type round[In, Out any] struct {
+	inputs  []In
+	outputs []Out
+	err     error
+	done    chan struct{}
+}
+
+// New returns a queue with at most the given number of trips in flight.
+func New[In, Out any](trips int, run Func[In, Out]) *Queue[In, Out] {
+	return &Queue[In, Out]{run: run, idle: trips}
+}
+
+// Do adds input to the next trip and waits for its output.
+func (q *Queue[In, Out]) Do(ctx context.Context, input In) (output Out, err error) {
+	joined, place := q.join(input)
+	select {
+	case <-joined.done:
+		if joined.err != nil {
+			return output, joined.err
+		}
+		return joined.outputs[place], nil
+	case <-ctx.Done():
+		return output, ctx.Err()
+	}
+}
+
+func (q *Queue[In, Out]) join(input In) (joined *round[In, Out], place int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if n := len(q.waiting); n == 0 || len(q.waiting[n-1].inputs) == maxRound {
+		q.waiting = append(q.waiting, &round[In, Out]{done: make(chan struct{})})
+		if q.idle > 0 {
+			q.idle--
+			go q.work()
+		}
+	}
+	joined = q.waiting[len(q.waiting)-1]
+	joined.inputs = append(joined.inputs, input)
+	return joined, len(joined.inputs) - 1
+}
+
+func (q *Queue[In, Out]) work() {
+	for {
+		// Callers that are already runnable get to join. With none, this costs nothing.
+		runtime.Gosched()
+		next := q.take()
+		if next == nil {
+			return
+		}
+		next.outputs, next.err = q.run(context.Background(), next.inputs)
+		close(next.done)
+	}
+}
+
+// take returns the oldest waiting round, or retires the worker.
+func (q *Queue[In, Out]) take() *round[In, Out] {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.waiting) == 0 {
+		q.idle++
+		return nil
+	}
+	next := q.waiting[0]
+	q.waiting[0], q.waiting = nil, q.waiting[1:]
+	return next
+}

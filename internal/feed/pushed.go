@@ -1,0 +1,66 @@
+package feed
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/tributary-feed/tributary/internal/inbox"
+	"github.com/tributary-feed/tributary/internal/page"
+)
+
+// slack is how many more entries to read than a page needs, for those that turn
+// out to be newer than the head or to share the cursor's millisecond.
+const slack = 3
+
+// mergePushed offers the viewer's inbox, and the blogs that fan-out has yet to
+// bring to it. It returns FromPull if those do not settle the pushed authors.
+func (f Feed) mergePushed(ctx context.Context, merge *page.Merge) Source {
+	if f.reader.pullOnly {
+		return FromPull
+	}
+	head, size := f.viewer.Head, f.reader.inboxes.Size()
+	box := f.reader.inboxes.Inbox(head.Era, f.viewer.ID, f.viewer.FeedVersion())
+	count := merge.Limit + slack
+	if merge.Span.OldestFirst {
+		count = size + 1
+	}
+	window, mark, err := box.Read(ctx, min(merge.Span.Below.Time, page.MaxTime), count)
+	if errors.Is(err, inbox.ErrUnbuilt) {
+		if window, built := f.build(ctx, box); built && merge.AddWindow(window) {
+			return FromBuild
+		}
+		return FromPull
+	}
+	recent, remembered := head.After(mark)
+	if err != nil || !remembered {
+		return FromPull
+	}
+	for _, blog := range recent {
+		if f.authors.Has(blog.Author) {
+			merge.Add(blog.Position)
+		}
+	}
+	if merge.AddWindow(window) {
+		return FromInbox
+	}
+	return FromPull
+}
+
+// build fills the viewer's inbox and returns its contents. It reads pulled
+// authors too, so that whether an author is pulled can change at any time.
+func (f Feed) build(ctx context.Context, box inbox.Inbox) (page.Window, bool) {
+	if !f.reader.builds.TryAcquire(1) {
+		return page.Window{}, false
+	}
+	defer f.reader.builds.Release(1)
+	// Not clipped to the head, nor read from timelines: a newer blog may have
+	// been pushed before the inbox existed.
+	size := f.reader.inboxes.Size()
+	newest := page.NewMerge(page.Everything, size, math.MaxInt64)
+	err := box.Build(ctx, f.viewer.Head.Newest.ID, func() ([]page.Position, error) {
+		err := f.reader.pullRows(ctx, newest, f.viewer.Authors(false))
+		return newest.Positions, err
+	})
+	return page.Window{Positions: newest.Positions, Complete: len(newest.Positions) < size}, err == nil
+}

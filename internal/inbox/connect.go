@@ -1,0 +1,70 @@
+package inbox
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+)
+
+// Mode is how a Redis deployment is laid out.
+type Mode string
+
+// The layouts.
+const (
+	Single   Mode = "single"
+	Sentinel Mode = "sentinel"
+	Cluster  Mode = "cluster"
+)
+
+// tripTimeout bounds a round trip, with its dialling and redirections.
+const tripTimeout = 500 * time.Millisecond
+
+// noRetries turns off go-redis's own, since PostgreSQL answers sooner than they would.
+const noRetries = -1
+
+// errBadURL stands in for the parser's message, which may quote the password.
+var errBadURL = errors.New("REDIS_URL is not valid; expected redis://:PASSWORD@HOST:PORT, " +
+	"with further nodes as ?addr=HOST:PORT and, for Sentinel, &master_name=NAME")
+
+// go-redis would print a line for each failed dial. The store logs an outage once.
+func init() { logging.Disable() }
+
+func connect(url string, mode Mode) (redis.UniversalClient, error) {
+	switch mode {
+	case Cluster:
+		options, err := redis.ParseClusterURL(url)
+		if err != nil {
+			return nil, errBadURL
+		}
+		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout = true, noRetries, tripTimeout
+		return redis.NewClusterClient(options), nil
+	case Sentinel:
+		options, err := redis.ParseFailoverURL(url)
+		if err != nil || options.MasterName == "" {
+			return nil, errBadURL
+		}
+		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout = true, noRetries, tripTimeout
+		return redis.NewFailoverClient(options), nil
+	default:
+		options, err := redis.ParseURL(url)
+		if err != nil {
+			return nil, errBadURL
+		}
+		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout = true, noRetries, tripTimeout
+		return redis.NewClient(options), nil
+	}
+}
+
+// pingAll succeeds only if every master answers.
+func pingAll(ctx context.Context, client redis.UniversalClient) error {
+	cluster, ok := client.(*redis.ClusterClient)
+	if !ok {
+		return client.Ping(ctx).Err()
+	}
+	return cluster.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error {
+		return master.Ping(ctx).Err()
+	})
+}

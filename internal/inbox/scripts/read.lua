@@ -1,0 +1,12 @@
+#!lua flags=allow-oom
+-- KEYS: inbox, mark. ARGV: generation, version, highest score, count, ttl.
+-- Returns nil unless the inbox is built, in this epoch, for this version.
+-- Otherwise "mark size member score member score…", which is cheaper to send
+-- and to read than an array.
+local mark = redis.call('HMGET', KEYS[2], 'epoch', 'generation', 'blog')
+if mark[2] ~= ARGV[1] or redis.call('ZRANGE', KEYS[1], '0', '0')[1] ~= mark[1] .. ' v' .. ARGV[2] then
+  return nil
+end
+redis.call('PEXPIRE', KEYS[1], ARGV[5])
+local entries = redis.call('ZREVRANGEBYSCORE', KEYS[1], ARGV[3], '0', 'WITHSCORES', 'LIMIT', '0', ARGV[4])
+return mark[3] .. ' ' .. (redis.call('ZCARD', KEYS[1]) - 1) .. ' ' .. table.concat(entries, ' ')
