@@ -21,15 +21,22 @@ const (
 	MaxKey      = 255
 )
 
+// StandInPrefix starts the id that an export makes up for a user or blog that
+// has no external id. No key may start with it, so the two cannot collide.
+const StandInPrefix = "tributary-export:"
+
 // CheckKey validates an external id or an idempotency key.
 func CheckKey(field, key string) error {
 	if key == "" {
 		return fault.Invalid(field, "must not be empty")
 	}
+	if strings.HasPrefix(key, StandInPrefix) {
+		return fault.Invalid(field, "must not start with %q, which is reserved", StandInPrefix)
+	}
 	return checkText(field, key, MaxKey)
 }
 
-// IsKey reports whether anything could have been stored under key.
+// IsKey reports whether a client could have stored anything under key.
 func IsKey(key string) bool { return CheckKey("", key) == nil }
 
 // CheckPassword validates a password that is about to be set.
