@@ -65,6 +65,15 @@ func poll(ctx context.Context, db *postgres.DB, since snapshot) (now state, chan
 	return now, changes, nil
 }
 
+// CurrentEra returns the era that a node starting now would be in.
+func CurrentEra(ctx context.Context, db *postgres.DB) (model.Era, error) {
+	head, _, err := start(ctx, db)
+	if err != nil {
+		return model.Era{}, err
+	}
+	return head.Era, nil
+}
+
 // start reads a head from nothing.
 func start(ctx context.Context, db *postgres.DB) (*Head, snapshot, error) {
 	// Transaction ids restored from another database mean nothing in this one.

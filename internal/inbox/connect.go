@@ -58,13 +58,11 @@ func connect(url string, mode Mode) (redis.UniversalClient, error) {
 	}
 }
 
-// pingAll succeeds only if every master answers.
-func pingAll(ctx context.Context, client redis.UniversalClient) error {
+// eachMaster runs work on a cluster's masters at once, or on the only one.
+func eachMaster(ctx context.Context, client redis.UniversalClient, work func(context.Context, redis.UniversalClient) error) error {
 	cluster, ok := client.(*redis.ClusterClient)
 	if !ok {
-		return client.Ping(ctx).Err()
+		return work(ctx, client)
 	}
-	return cluster.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error {
-		return master.Ping(ctx).Err()
-	})
+	return cluster.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error { return work(ctx, master) })
 }

@@ -2,7 +2,7 @@ package inbox
 
 import (
 	"context"
-	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/tributary-feed/tributary/internal/model"
@@ -21,9 +21,13 @@ type FollowSet struct {
 	Version int64
 }
 
-// key puts every set in one cluster slot, as SINTER requires.
 func (f FollowSet) key() string {
-	return fmt.Sprintf("%s%d:{follows}:follow:%d:%d", prefix(f.Era), f.Era.Generation, int64(f.User), f.Version)
+	return followSetPrefix(f.Era) + strconv.FormatInt(int64(f.User), 10) + ":" + strconv.FormatInt(f.Version, 10)
+}
+
+// followSetPrefix puts every set in one cluster slot, as SINTER requires.
+func followSetPrefix(era model.Era) string {
+	return prefix(era) + strconv.FormatInt(era.Generation, 10) + ":{follows}:follow:"
 }
 
 // Intersect returns the users in both sets, or false if either is not stored.

@@ -45,9 +45,16 @@ func (s *Store) Size() int { return s.config.Size }
 // pushed blogs up to mark, and may include newer ones, deleted ones, and ones by
 // authors whom the reader no longer wants.
 func (in Inbox) Read(ctx context.Context, latest model.Time, count int) (window page.Window, mark model.BlogID, err error) {
-	reply, err := in.store.do(ctx, call{readScript, in.keys, []any{
-		in.era.Generation, in.version, int64(latest), count, in.store.config.TTL.Milliseconds(),
-	}})
+	return in.read(ctx, latest, count, in.store.config.TTL)
+}
+
+// Peek reads the whole inbox without counting as a visit by its reader.
+func (in Inbox) Peek(ctx context.Context) (window page.Window, mark model.BlogID, err error) {
+	return in.read(ctx, page.MaxTime, in.store.config.Size+1, 0)
+}
+
+func (in Inbox) read(ctx context.Context, latest model.Time, count int, ttl time.Duration) (window page.Window, mark model.BlogID, err error) {
+	reply, err := in.store.do(ctx, call{readScript, in.keys, []any{in.era.Generation, in.version, int64(latest), count, ttl.Milliseconds()}})
 	if err != nil {
 		return window, 0, err
 	}

@@ -77,7 +77,8 @@ func (s *Store) Probe(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, tripTimeout)
 	defer cancel()
-	if pingAll(ctx, s.client) == nil {
+	ping := func(ctx context.Context, master redis.UniversalClient) error { return master.Ping(ctx).Err() }
+	if eachMaster(ctx, s.client, ping) == nil {
 		s.down.Store(false)
 		s.log.Info("Redis is answering again")
 	}

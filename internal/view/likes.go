@@ -34,55 +34,24 @@ func (c *circle) trimLikes() {
 // markLiked sets ViewerHasLiked, with one query for the blogs that are older
 // than the likes in memory.
 func (v *Viewer) markLiked(ctx context.Context, blogs []*Blog) error {
-	old := likeQuestion{user: v.ID}
+	var old []model.BlogID
 	for _, b := range blogs {
 		switch {
 		case b == nil:
 		case b.ID > v.circle.likedAbove:
 			b.ViewerHasLiked = v.circle.liked.Has(b.ID)
 		case b.LikeCount > 0:
-			old.blogs = append(old.blogs, b.ID)
+			old = append(old, b.ID)
 		}
 	}
-	if len(old.blogs) == 0 {
+	if len(old) == 0 {
 		return nil
 	}
-	liked, err := v.store.oldLikes.Do(ctx, old)
+	liked, err := v.store.oldLikes.Do(ctx, postgres.Probe{Owner: int64(v.ID), Candidates: postgres.Array(old)})
 	for _, b := range blogs {
 		if b != nil && liked.Has(b.ID) {
 			b.ViewerHasLiked = true
 		}
 	}
 	return err
-}
-
-// likeQuestion asks which of some blogs a user likes.
-type likeQuestion struct {
-	user  model.UserID
-	blogs []model.BlogID
-}
-
-func (s *Store) loadOldLikes(ctx context.Context, questions []likeQuestion) ([]model.Set[model.BlogID], error) {
-	const query = `
-		SELECT q.n, q.blog_id FROM unnest($1::bigint[], $2::bigint[], $3::bigint[]) q(n, user_id, blog_id)
-		WHERE (SELECT true FROM likes WHERE user_id = q.user_id AND blog_id = q.blog_id)`
-	var (
-		places []int64
-		users  []model.UserID
-		blogs  []model.BlogID
-	)
-	for i, q := range questions {
-		for _, blog := range q.blogs {
-			places, users, blogs = append(places, int64(i)), append(users, q.user), append(blogs, blog)
-		}
-	}
-	var (
-		answers = make([]model.Set[model.BlogID], len(questions))
-		place   int64
-		blog    model.BlogID
-	)
-	args := []any{postgres.Array(places), postgres.Array(users), postgres.Array(blogs)}
-	return answers, postgres.Each(ctx, s.db, query, args, []any{&place, postgres.Into(&blog)}, func() {
-		answers[place] = answers[place].With(blog)
-	})
 }

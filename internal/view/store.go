@@ -27,8 +27,8 @@ type Store struct {
 	sessions  *cache.Cache[TokenHash, *Session]
 	aliases   *cache.Cache[alias, model.UserID]
 
-	oldLikes *batch.Queue[likeQuestion, model.Set[model.BlogID]]
-	inbound  *batch.Queue[pair, Inbound]
+	oldLikes          *batch.Queue[postgres.Probe, model.Set[model.BlogID]]
+	follows, requests *batch.Queue[postgres.Probe, model.Users]
 }
 
 // NewStore returns empty caches that together hold about maxBytes.
@@ -41,14 +41,15 @@ func NewStore(db *postgres.DB, maxBytes int64) *Store {
 	s.timelines = cache.New(cache.Config[model.UserID, page.Window]{MaxBytes: 12 * percent, Size: timelineSize, Load: s.loadTimelines})
 	s.sessions = cache.New(cache.Config[TokenHash, *Session]{MaxBytes: 4 * percent, Size: sessionSize, Load: s.loadSessions})
 	s.aliases = cache.New(cache.Config[alias, model.UserID]{MaxBytes: 2 * percent, Size: aliasSize, Load: s.loadAliases})
-	s.oldLikes = batch.New(2, s.loadOldLikes)
-	s.inbound = batch.New(2, s.loadInbound)
+	s.oldLikes = postgres.Probes[model.BlogID](db, postgres.Likers.Reversed())
+	s.follows = postgres.Probes[model.UserID](db, postgres.Follows)
+	s.requests = postgres.Probes[model.UserID](db, postgres.Requests)
 	return s
 }
 
 // Apply implements changes.Listener.
-func (s *Store) Apply(batch []changes.Change) {
-	for _, c := range batch {
+func (s *Store) Apply(polled []changes.Change) {
+	for _, c := range polled {
 		switch c.Kind {
 		case changes.UserChanged, changes.SignedOut:
 			s.users.Forget(c.User)

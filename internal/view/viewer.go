@@ -40,6 +40,15 @@ func (s *Store) Viewer(ctx context.Context, head *changes.Head, who Identity) (*
 // Following returns the users who have accepted the viewer's follow.
 func (v *Viewer) Following() model.Users { return v.circle.following }
 
+// Requested returns the users who have yet to answer the viewer's request.
+func (v *Viewer) Requested() model.Users { return v.circle.requested }
+
+// Muting returns the users whom the viewer mutes.
+func (v *Viewer) Muting() model.Users { return v.circle.muting }
+
+// Blocking returns the users whom the viewer blocks.
+func (v *Viewer) Blocking() model.Users { return v.circle.blocking }
+
 // Authors returns the users whose blogs are in the viewer's feed.
 func (v *Viewer) Authors(includeOwn bool) model.Users {
 	authors := v.circle.authors.Minus(v.Head.Erasing)
@@ -51,11 +60,6 @@ func (v *Viewer) Authors(includeOwn bool) model.Users {
 
 // FeedVersion identifies the present value of Following and Authors.
 func (v *Viewer) FeedVersion() int64 { return v.circle.feedVersion }
-
-// HasDecidedOn reports whether the viewer follows, has asked to follow, or mutes a user.
-func (v *Viewer) HasDecidedOn(id model.UserID) bool {
-	return v.circle.following.Has(id) || v.circle.requested.Has(id) || v.circle.muting.Has(id)
-}
 
 // Node is a *User or a *Blog.
 type Node interface{ isNode() }

@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- KEYS: inbox, mark. ARGV: generation, version, highest score, count, ttl.
+-- KEYS: inbox, mark. ARGV: generation, version, highest score, count, new ttl or 0.
 -- Returns nil unless the inbox is built, in this epoch, for this version.
 -- Otherwise "mark size member score member score…", which is cheaper to send
 -- and to read than an array.
@@ -7,6 +7,8 @@ local mark = redis.call('HMGET', KEYS[2], 'epoch', 'generation', 'blog')
 if mark[2] ~= ARGV[1] or redis.call('ZRANGE', KEYS[1], '0', '0')[1] ~= mark[1] .. ' v' .. ARGV[2] then
   return nil
 end
-redis.call('PEXPIRE', KEYS[1], ARGV[5])
+if ARGV[5] ~= '0' then
+  redis.call('PEXPIRE', KEYS[1], ARGV[5])
+end
 local entries = redis.call('ZREVRANGEBYSCORE', KEYS[1], ARGV[3], '0', 'WITHSCORES', 'LIMIT', '0', ARGV[4])
 return mark[3] .. ' ' .. (redis.call('ZCARD', KEYS[1]) - 1) .. ' ' .. table.concat(entries, ' ')

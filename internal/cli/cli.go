@@ -1,0 +1,76 @@
+// Package cli is the command line: one file for each command.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+const description = `A GraphQL server that gives any app follows and a home feed.
+
+To try it, run "tributary dev".`
+
+type commands struct {
+	Dev     devCommand     `cmd:"" set:"open=true" help:"Serve demo data on a private PostgreSQL and Redis."`
+	Serve   serveCommand   `cmd:"" help:"Migrate, then serve on DATABASE_URL and REDIS_URL."`
+	Migrate migrateCommand `cmd:"" help:"Bring the database's tables up to date."`
+	Check   checkCommand   `cmd:"" help:"Compare stored counts and Redis with PostgreSQL's rows."`
+	Health  healthCommand  `cmd:"" help:"Exit with 0 if the server on TRIBUTARY_ADDR is ready."`
+
+	LogLevel  slog.Level       `env:"TRIBUTARY_LOG_LEVEL" default:"info" help:"debug, info, warn or error. debug logs every operation."`
+	LogFormat string           `env:"TRIBUTARY_LOG_FORMAT" default:"text" enum:"text,json" help:"text or json."`
+	Version   kong.VersionFlag `help:"Print the version."`
+}
+
+// Run runs the command that args name, and returns the process's exit status.
+func Run(args []string, version string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	var all commands
+	parser := kong.Must(&all,
+		kong.Name("tributary"), kong.Description(description),
+		kong.Vars{"version": "tributary " + cmp.Or(version, moduleVersion())},
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "tributary: %v\nRun \"tributary --help\" for usage.\n", err)
+		return 2
+	}
+	if err := command.Run(all.logger()); err != nil {
+		fmt.Fprintf(os.Stderr, "tributary: %v\n", err)
+		return 1
+	}
+	return 0
+}
+
+func (c *commands) logger() *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
+}
+
+// moduleVersion is the version that `go install` recorded.
+func moduleVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
