@@ -22,6 +22,8 @@ type commands struct {
 	Dev     devCommand     `cmd:"" set:"open=true" help:"Serve demo data on a private PostgreSQL and Redis."`
 	Serve   serveCommand   `cmd:"" help:"Migrate, then serve on DATABASE_URL and REDIS_URL."`
 	Migrate migrateCommand `cmd:"" help:"Bring the database's tables up to date."`
+	Import  importCommand  `cmd:"" help:"Add users, follows, blogs, likes, mutes and blocks from files."`
+	Export  exportCommand  `cmd:"" help:"Write everything as files that import reads."`
 	Check   checkCommand   `cmd:"" help:"Compare stored counts and Redis with PostgreSQL's rows."`
 	Health  healthCommand  `cmd:"" help:"Exit with 0 if the server on TRIBUTARY_ADDR is ready."`
 
