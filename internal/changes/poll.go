@@ -3,64 +3,39 @@ package changes
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tributary-feed/tributary/internal/model"
-	"github.com/tributary-feed/tributary/internal/page"
 	"github.com/tributary-feed/tributary/internal/postgres"
 )
 
 // maxPoll is the most changes worth reading. Further behind, starting over is cheaper.
 const maxPoll = 100_000
 
-// incarnation differs whenever history may have been rewritten. The index stands
-// for a restore into a live database, which creates it only once the rows are in.
-const incarnation = `concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),
-	(SELECT oid FROM pg_database WHERE datname = current_database()), 'clock_pkey'::regclass::oid)`
-
-const stateColumns = `pg_current_snapshot()::text, ` + incarnation + `, k.generation, k.pruned_below, k.published_at, k.blog_id`
-
-// state is the database as one statement saw it.
-type state struct {
-	snapshot    snapshot
-	era         model.Era
-	prunedBelow int64
-	clock       page.Position
-}
-
-// columns returns where to scan stateColumns.
-func (s *state) columns() []any {
-	return []any{
-		&s.snapshot, (*digest)(&s.era.Incarnation), &s.era.Generation, &s.prunedBelow,
-		postgres.Into(&s.clock.Time), postgres.Into(&s.clock.ID),
-	}
-}
-
-// Row ids do not follow commit order, so "since" is a snapshot: the changes to
-// read are those of the transactions that it could not see.
+// Row ids do not follow commit order, so the changes to read are found by their
+// transactions: those after the last one read, and those that were still running.
 var pollQuery = `
 	SELECT ` + stateColumns + `, ARRAY(
-		SELECT ARRAY[id, kind, user_id, blog_id, value] FROM changes WHERE xid >= $1
+		SELECT ARRAY[id, kind, user_id, blog_id, value, xid] FROM changes WHERE xid > $1
 		UNION ALL
-		SELECT ARRAY[id, kind, user_id, blog_id, value] FROM changes WHERE xid = ANY($2)
+		SELECT ARRAY[id, kind, user_id, blog_id, value, xid] FROM changes WHERE xid = ANY($2) AND xid <= $1
 		LIMIT ` + strconv.Itoa(maxPoll) + `)
 	FROM clock k WHERE k.id = 1`
 
 func poll(ctx context.Context, db *postgres.DB, since snapshot) (now state, changes []Change, err error) {
 	var numbers []int64
-	row := db.QueryRowContext(ctx, pollQuery, since.xmax, since.running)
+	row := db.QueryRowContext(ctx, pollQuery, since.lastRead, since.running)
 	if err := row.Scan(append(now.columns(), postgres.IntoArray(&numbers))...); err != nil {
 		return now, nil, fmt.Errorf("poll changes: %w", err)
 	}
+	now.snapshot.lastRead = since.lastRead
 	byID := func(a, b []int64) int { return cmp.Compare(a[0], b[0]) }
-	for _, c := range slices.SortedFunc(slices.Chunk(numbers, 5), byID) {
+	for _, c := range slices.SortedFunc(slices.Chunk(numbers, 6), byID) {
 		changes = append(changes, Change{Kind(c[1]), model.UserID(c[2]), model.BlogID(c[3]), c[4]})
+		now.snapshot.lastRead = max(now.snapshot.lastRead, c[5])
 	}
 	return now, changes, nil
 }
@@ -76,13 +51,14 @@ func CurrentEra(ctx context.Context, db *postgres.DB) (model.Era, error) {
 
 // start reads a head from nothing.
 func start(ctx context.Context, db *postgres.DB) (*Head, snapshot, error) {
-	// Transaction ids restored from another database mean nothing in this one.
+	// Transaction ids restored from another database may lie in this one's future.
+	// Those in its past are left to the pruner, so that a restart deletes nothing.
 	const adopt = `
 		WITH adopted AS (UPDATE clock SET incarnation = ` + incarnation + `, pruned_below = 0
 			WHERE id = 1 AND incarnation <> ` + incarnation + ` RETURNING id)
-		DELETE FROM changes WHERE EXISTS (SELECT FROM adopted)`
+		DELETE FROM changes WHERE EXISTS (SELECT FROM adopted) AND xid >= ` + currentXmin
 	const read = `
-		SELECT ` + stateColumns + `, k.incarnation,
+		SELECT ` + stateColumns + `, k.incarnation, (SELECT coalesce(max(xid), k.pruned_below - 1) FROM changes),
 			ARRAY(SELECT id FROM users WHERE pulled ORDER BY id), ARRAY(SELECT id FROM users WHERE erasing ORDER BY id)
 		FROM clock k WHERE k.id = 1`
 	var (
@@ -93,7 +69,7 @@ func start(ctx context.Context, db *postgres.DB) (*Head, snapshot, error) {
 	if _, err := db.ExecContext(ctx, adopt); err != nil {
 		return nil, snapshot{}, fmt.Errorf("start the change tail: %w", err)
 	}
-	dest := append(now.columns(), &adopted, postgres.IntoArray(&head.Pulled), postgres.IntoArray(&head.Erasing))
+	dest := append(now.columns(), &adopted, &now.snapshot.lastRead, postgres.IntoArray(&head.Pulled), postgres.IntoArray(&head.Erasing))
 	if err := db.QueryRowContext(ctx, read).Scan(dest...); err != nil {
 		return nil, snapshot{}, fmt.Errorf("start the change tail: %w", err)
 	}
@@ -102,34 +78,4 @@ func start(ctx context.Context, db *postgres.DB) (*Head, snapshot, error) {
 	}
 	head.Era, head.Newest, head.recentAfter = now.era, now.clock, now.clock.ID
 	return &head, now.snapshot, nil
-}
-
-// snapshot is a pg_snapshot: transactions below xmin had ended, and those from
-// xmax on, or in running, had not.
-type snapshot struct {
-	xmin, xmax int64
-	// running is an array literal, ready to send back.
-	running string
-}
-
-// Scan reads "xmin:xmax:xid,xid".
-func (s *snapshot) Scan(src any) error {
-	text, _ := src.(string)
-	xmin, rest, _ := strings.Cut(text, ":")
-	xmax, running, _ := strings.Cut(rest, ":")
-	var minErr, maxErr error
-	s.xmin, minErr = strconv.ParseInt(xmin, 10, 64)
-	s.xmax, maxErr = strconv.ParseInt(xmax, 10, 64)
-	s.running = "{" + running + "}"
-	return errors.Join(minErr, maxErr)
-}
-
-// digest shortens a text column to fit in Redis keys.
-type digest string
-
-func (d *digest) Scan(src any) error {
-	text, _ := src.(string)
-	sum := sha256.Sum256([]byte(text))
-	*d = digest(hex.EncodeToString(sum[:8]))
-	return nil
 }

@@ -30,9 +30,7 @@ func (p *Pruner) Pass(ctx context.Context) error {
 	if !sameDatabase {
 		return nil
 	}
-	const raise = `
-		UPDATE clock SET pruned_below = $1
-		WHERE id = 1 AND pruned_below < $1 AND $1 <= pg_snapshot_xmin(pg_current_snapshot())::text::bigint`
+	const raise = `UPDATE clock SET pruned_below = $1 WHERE id = 1 AND pruned_below < $1 AND $1 <= ` + currentXmin
 	if _, err := p.db.ExecContext(ctx, raise, bound); err != nil {
 		return err
 	}

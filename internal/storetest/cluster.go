@@ -26,11 +26,11 @@ func RedisCluster(t testing.TB) *Cluster {
 	}
 
 	for i, node := range nodes {
-		node.do("CLUSTER", "ADDSLOTSRANGE", i*clusterSlots/clusterMasters, (i+1)*clusterSlots/clusterMasters-1)
+		node.Do("CLUSTER", "ADDSLOTSRANGE", i*clusterSlots/clusterMasters, (i+1)*clusterSlots/clusterMasters-1)
 		// Introducing every pair is quicker than waiting for gossip.
 		for _, earlier := range nodes[:i] {
 			host, port := earlier.hostAndPort()
-			node.do("CLUSTER", "MEET", host, port)
+			node.Do("CLUSTER", "MEET", host, port)
 		}
 	}
 	for _, node := range nodes {

@@ -5,20 +5,12 @@ import (
 	"net"
 	"net/url"
 	"testing"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tributary-feed/tributary/internal/devstack"
-)
-
-const (
-	// settleTimeout outlasts the 30 seconds for which a sentinel does nothing
-	// after a busy machine has stalled it.
-	settleTimeout  = 90 * time.Second
-	settleInterval = 20 * time.Millisecond
 )
 
 // RedisServer is a Redis that one test may break. After Stop or Kill it starts
@@ -32,7 +24,7 @@ type RedisServer struct {
 // redis-server, such as "--maxmemory", "2mb".
 func Redis(t testing.TB, args ...string) *RedisServer {
 	t.Helper()
-	server, err := devstack.StartRedis(t.Context(), t.TempDir(), args...)
+	server, err := devstack.StartRedis(t.Context(), t.TempDir(), append([]string{"--enable-debug-command", "local"}, args...)...)
 	require.NoError(t, err)
 	return &RedisServer{Process: manage(t, server), redis: server}
 }
@@ -68,12 +60,38 @@ func (s *RedisServer) urlWith(query url.Values) string {
 	return s.URL() + "?" + query.Encode()
 }
 
-// do runs a command that must succeed.
-func (s *RedisServer) do(command ...any) {
+// Do runs a command that must succeed, and returns its reply.
+func (s *RedisServer) Do(command ...any) *redis.Cmd {
 	s.t.Helper()
 	client := redis.NewClient(s.options())
 	defer client.Close()
-	require.NoError(s.t, client.Do(s.t.Context(), command...).Err())
+	reply := client.Do(s.t.Context(), command...)
+	require.NoError(s.t, reply.Err())
+	return reply
+}
+
+// Keys returns the keys that match a pattern.
+func (s *RedisServer) Keys(pattern string) []string {
+	s.t.Helper()
+	keys, err := s.Do("KEYS", pattern).StringSlice()
+	require.NoError(s.t, err)
+	return keys
+}
+
+// Key returns the one key that matches a pattern.
+func (s *RedisServer) Key(pattern string) string {
+	s.t.Helper()
+	keys := s.Keys(pattern)
+	require.Len(s.t, keys, 1, pattern)
+	return keys[0]
+}
+
+// Snapshot saves the server's keys, and returns a function that takes it back
+// to them without dropping its connections, so that no client can notice.
+func (s *RedisServer) Snapshot() (rollBack func()) {
+	s.t.Helper()
+	s.Do("SAVE")
+	return func() { s.Do("DEBUG", "RELOAD", "NOSAVE") }
 }
 
 // await repeats a command until its reply contains want.
@@ -81,9 +99,9 @@ func (s *RedisServer) await(want string, command ...any) {
 	s.t.Helper()
 	client := redis.NewClient(s.options())
 	defer client.Close()
-	require.EventuallyWithT(s.t, func(t *assert.CollectT) {
+	Eventually(s.t, func(t *assert.CollectT) {
 		reply, err := client.Do(s.t.Context(), command...).Result()
 		require.NoError(t, err)
 		require.Contains(t, fmt.Sprint(reply), want)
-	}, settleTimeout, settleInterval)
+	})
 }

@@ -29,8 +29,8 @@ func RedisSentinel(t testing.TB) *Sentinel {
 	replica.await("master_link_status:up", "INFO", "replication")
 
 	watcher := master.startPeer("--sentinel")
-	watcher.do("SENTINEL", "MONITOR", masterName, host, port, 1)
-	watcher.do("SENTINEL", "SET", masterName,
+	watcher.Do("SENTINEL", "MONITOR", masterName, host, port, 1)
+	watcher.Do("SENTINEL", "SET", masterName,
 		"auth-pass", master.options().Password,
 		"down-after-milliseconds", 1000,
 		"failover-timeout", 5000,

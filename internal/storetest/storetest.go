@@ -11,8 +11,18 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
+)
+
+const (
+	// settleTimeout outlasts the 30 seconds for which a sentinel does nothing
+	// after a busy machine has stalled it.
+	settleTimeout  = 90 * time.Second
+	settleInterval = 20 * time.Millisecond
 )
 
 // Main runs a package's tests, stops the server behind Database, and exits. A
@@ -30,4 +40,11 @@ func Main(m *testing.M, options ...goleak.Option) {
 		code = 1
 	}
 	os.Exit(code)
+}
+
+// Eventually repeats check until it passes. Its patience is for a busy machine,
+// and runs out only on a hang.
+func Eventually(t testing.TB, check func(*assert.CollectT)) {
+	t.Helper()
+	require.EventuallyWithT(t, check, settleTimeout, settleInterval)
 }
