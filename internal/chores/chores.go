@@ -1,7 +1,7 @@
 // Package chores finishes work that is too large for one transaction.
 //
-// The write that asks for a chore has already made its outcome true for readers,
-// by a flag or a deleted row. The chore then catches up in small transactions,
+// The write that asks for a chore has already changed who may see what, by a
+// flag or a deleted row. The chore then catches up in small transactions,
 // each of which finds its own work, so any node can carry on after a crash.
 package chores
 
@@ -19,21 +19,22 @@ import (
 	"github.com/tributary-feed/tributary/internal/postgres"
 )
 
-const (
-	// batchSize bounds the rows, and so the locks and the memory, of one step.
-	batchSize = 1_000
-	// patience is how long a request works on its own chore before leaving it to the background.
-	patience = 3 * time.Second
-)
+// batchSize bounds the rows, and so the locks and the memory, of one step.
+const batchSize = 1_000
 
 // Runner does chores.
 type Runner struct {
+	// Patience is how long a request works on its own chore before leaving it to Pass.
+	Patience time.Duration
+
 	db  *postgres.DB
 	log *changes.Log
 }
 
 // NewRunner returns a runner.
-func NewRunner(db *postgres.DB, log *changes.Log) *Runner { return &Runner{db: db, log: log} }
+func NewRunner(db *postgres.DB, log *changes.Log) *Runner {
+	return &Runner{Patience: 3 * time.Second, db: db, log: log}
+}
 
 // Pass takes one step of a chore that nobody else is working on, and reports
 // whether there was one.
@@ -50,7 +51,7 @@ func (r *Runner) Pass(ctx context.Context) (more bool, err error) {
 // Finish works on one chore until it is done, which for all but the largest is
 // at once. Failing is harmless, since Pass will get to it.
 func (r *Runner) Finish(ctx context.Context, id int) {
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(r.Patience)
 	for more := true; more && time.Now().Before(deadline); {
 		more, _ = r.step(ctx, func(chores *ent.ChoreQuery) *ent.ChoreQuery { return chores.Where(chore.ID(id)).ForUpdate() })
 	}

@@ -53,8 +53,9 @@ func (s *Service) RankedFeed(ctx context.Context, viewer *view.Viewer, args page
 	}
 
 	c := &feed.Connection{PageInfo: page.Info{HasPreviousPage: after.Offset > 0}}
-	for next := min(int(after.Offset), len(order)); next < len(order) && len(c.Edges) <= size; {
-		ids := order[next:min(next+size+1, len(order))]
+	// Each round asks for twice as many, or a small page would cost a query for every few blogs that have dropped out.
+	for next, ask := int(after.Offset), size+1; next < len(order) && len(c.Edges) <= size; ask *= 2 {
+		ids := order[next:min(next+ask, len(order))]
 		blogs, err := home.Keep(ctx, ids)
 		if err != nil {
 			return nil, err

@@ -63,11 +63,15 @@ func (c Caller) Publish(t testing.TB, content string) string {
 	return data.PublishBlog.Blog.ID
 }
 
+const (
+	pageVariables = `$first: Int, $after: String, $last: Int, $before: String, $minTime: Millis, $offset: Int`
+	pageArguments = `first: $first, after: $after, last: $last, before: $before, minTime: $minTime, offset: $offset`
+	pageSelection = `{ edges { cursor node { id } } pageInfo { hasNextPage hasPreviousPage startCursor endCursor } minTime offset }`
+)
+
 // FeedQuery takes each argument of feed as a variable, and selects a Page.
-const FeedQuery = `query($first: Int, $after: String, $last: Int, $before: String, $minTime: Millis, $offset: Int, $includeOwn: Boolean) {
-	feed(first: $first, after: $after, last: $last, before: $before, minTime: $minTime, offset: $offset, includeOwn: $includeOwn) {
-		edges { cursor node { id } } pageInfo { hasNextPage hasPreviousPage startCursor endCursor } minTime offset
-	}
+const FeedQuery = `query(` + pageVariables + `, $includeOwn: Boolean) {
+	feed(` + pageArguments + `, includeOwn: $includeOwn) ` + pageSelection + `
 }`
 
 // Page is a page of blogs.
@@ -98,6 +102,14 @@ func (c Caller) Feed(t testing.TB, args client.Vars) Page {
 	var data struct{ Feed Page }
 	c.Must(t, FeedQuery, args, &data)
 	return data.Feed
+}
+
+// Blogs reads one page of an author's blogs.
+func (c Caller) Blogs(t testing.TB, author string, args client.Vars) Page {
+	t.Helper()
+	var data struct{ User struct{ Blogs Page } }
+	c.Must(t, `query(`+pageVariables+`) { user(id: "`+author+`") { blogs(`+pageArguments+`) `+pageSelection+` } }`, args, &data)
+	return data.User.Blogs
 }
 
 // WholeFeed follows endCursor to the end, and fails on a short page before it.
