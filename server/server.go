@@ -135,7 +135,11 @@ func (s *Server) prepareDatabase(ctx context.Context, url string) (err error) {
 
 func (s *Server) connect(stores Stores) error {
 	var errs [4]error
-	s.requests, errs[0] = postgres.Open(stores.DatabaseURL, postgres.Options{MaxConns: s.config.DatabaseConnections, Trace: s.traceSQL})
+	s.requests, errs[0] = postgres.Open(stores.DatabaseURL, postgres.Options{
+		MaxConns: s.config.DatabaseConnections, Trace: s.traceSQL,
+		// Writes that pile up behind an import must leave room for reads.
+		MaxWrites: max(s.config.MaxRequests*3/4, 1),
+	})
 	s.polls, errs[1] = postgres.Open(stores.DatabaseURL, postgres.Options{MaxConns: 1, Trace: func(string) { s.metrics.polls.Inc() }})
 	s.background, errs[2] = postgres.Open(stores.DatabaseURL, postgres.Options{MaxConns: backgroundConns})
 	s.redis, errs[3] = inbox.Open(stores.Redis(s.config.Inboxes), s.log)
@@ -149,12 +153,9 @@ func (s *Server) traceSQL(query string) {
 	}
 }
 
-func (s *Server) assemble(ctx context.Context) error {
+func (s *Server) assemble(ctx context.Context) (err error) {
 	ctx, s.stopKeyRefresh = context.WithCancel(context.WithoutCancel(ctx))
-	jwts, err := auth.NewJWTVerifier(ctx, s.config.jwt(), s.log)
-	if err != nil {
-		return err
-	}
+	jwts := auth.NewJWTVerifier(ctx, s.config.jwt(), s.log)
 	db, tail := s.requests, changes.NewTail(s.polls)
 	s.pokes = live.NewPokes(tail, s.redis)
 	s.FanOut = fanout.NewWorker(s.background, tail, s.redis)

@@ -9,6 +9,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"entgo.io/ent/dialect"
@@ -44,11 +45,16 @@ type DB struct {
 
 	// writers keeps half the pool for reads while writes wait on an import.
 	writers *semaphore.Weighted
+	// writes counts those that are running or waiting, against maxWrites.
+	writes    atomic.Int64
+	maxWrites int64
 }
 
 // Options shape a serving pool.
 type Options struct {
 	MaxConns int
+	// MaxWrites, if set, refuses a write while so many are running or waiting.
+	MaxWrites int
 	// Trace, if set, sees each statement before it runs.
 	Trace func(query string)
 }
@@ -62,7 +68,9 @@ func Open(url string, options Options) (*DB, error) {
 		return nil, err
 	}
 	base.Dialer(deadlineDialer{silence: StatementTimeout + 2*time.Second})
-	return newDB(sql.OpenDB(servingConnector{Connector: base, trace: options.Trace}), options.MaxConns), nil
+	db := newDB(sql.OpenDB(servingConnector{Connector: base, trace: options.Trace}), options.MaxConns)
+	db.maxWrites = int64(options.MaxWrites)
+	return db, nil
 }
 
 // OpenBulk returns a pool for migrations, imports and other long work, with

@@ -10,12 +10,15 @@ import (
 	"github.com/lib/pq/pqerror"
 
 	"github.com/tributary-feed/tributary/ent"
+	"github.com/tributary-feed/tributary/internal/fault"
 )
 
 // importLock is the advisory lock that writers share and an import takes alone.
 const importLock = 0x7472_6962_7574 // "tribut"
 
 const maxAttempts = 5
+
+var errTooManyWrites = fault.New(fault.Unavailable, "too many changes are waiting; try again shortly")
 
 // Tx is a transaction at READ COMMITTED: each statement sees what was committed
 // before it began, so check a rule in a statement after the one that locks.
@@ -56,6 +59,10 @@ func (db *DB) Transact(ctx context.Context, work func(Tx) error) error {
 // Write is Transact for an ordinary write: it waits out an import, and runs
 // work again after a deadlock.
 func (db *DB) Write(ctx context.Context, work func(Tx) error) error {
+	defer db.writes.Add(-1)
+	if db.writes.Add(1) > db.maxWrites && db.maxWrites > 0 {
+		return errTooManyWrites
+	}
 	if err := db.writers.Acquire(ctx, 1); err != nil {
 		return err
 	}
