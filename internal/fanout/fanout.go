@@ -8,6 +8,7 @@ package fanout
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -55,7 +56,11 @@ func (w *Worker) Pass(ctx context.Context) (more bool, err error) {
 	if !w.inboxes.Up() || (w.Lag() == 0 && time.Since(w.lastPass) < idleCheck) {
 		return false, nil
 	}
-	head := w.tail.Head()
+	// A node that is cut off from PostgreSQL must let its leases lapse.
+	head, err := w.tail.Sync(ctx)
+	if err != nil {
+		return false, err
+	}
 	newest := head.Newest.ID
 	leases, lowest, err := w.inboxes.Claim(ctx, head.Era, w.name, newest-changes.RecentBlogs, newest)
 	if err != nil {
@@ -75,9 +80,9 @@ func (w *Worker) Pass(ctx context.Context) (more bool, err error) {
 	if err := w.push(ctx, leases, from, through); err != nil {
 		return false, err
 	}
-	for _, lease := range leases {
+	for partition, lease := range leases {
 		if lease.Mark < through {
-			if err := lease.Advance(ctx, through); err != nil {
+			if err := dropIfLost(leases, partition, lease.Advance(ctx, through)); err != nil {
 				return false, err
 			}
 		}
@@ -131,15 +136,26 @@ func (w *Worker) published(ctx context.Context, after, through model.BlogID) (ma
 
 func deliver(ctx context.Context, leases map[int]*inbox.Lease, blogs []page.Position, readers []postgres.Entry) error {
 	for _, reader := range readers {
-		lease := leases[inbox.PartitionOf(reader.UserID)]
+		partition := inbox.PartitionOf(reader.UserID)
 		for _, blog := range blogs {
+			lease := leases[partition]
 			if lease == nil || blog.ID <= lease.Mark {
 				continue
 			}
-			if err := lease.Push(ctx, reader.UserID, blog); err != nil {
+			if err := dropIfLost(leases, partition, lease.Push(ctx, reader.UserID, blog)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// dropIfLost lets a pass go on without a partition that it has lost. Were it to
+// start over, two workers with long passes could undo each other's for ever.
+func dropIfLost(leases map[int]*inbox.Lease, partition int, err error) error {
+	if errors.Is(err, inbox.ErrLeaseLost) {
+		delete(leases, partition)
+		return nil
+	}
+	return err
 }

@@ -3,7 +3,6 @@ package inbox
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
@@ -19,9 +18,6 @@ const (
 	Cluster  Mode = "cluster"
 )
 
-// tripTimeout bounds a round trip, with its dialling and redirections.
-const tripTimeout = 500 * time.Millisecond
-
 // noRetries turns off go-redis's own, since PostgreSQL answers sooner than they would.
 const noRetries = -1
 
@@ -32,28 +28,28 @@ var errBadURL = errors.New("REDIS_URL is not valid; expected redis://:PASSWORD@H
 // go-redis would print a line for each failed dial. The store logs an outage once.
 func init() { logging.Disable() }
 
-func connect(url string, mode Mode) (redis.UniversalClient, error) {
-	switch mode {
+func connect(config Config) (redis.UniversalClient, error) {
+	switch config.Mode {
 	case Cluster:
-		options, err := redis.ParseClusterURL(url)
+		options, err := redis.ParseClusterURL(config.URL)
 		if err != nil {
 			return nil, errBadURL
 		}
-		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout = true, noRetries, tripTimeout
+		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout = true, noRetries, config.Timeout
 		return redis.NewClusterClient(options), nil
 	case Sentinel:
-		options, err := redis.ParseFailoverURL(url)
+		options, err := redis.ParseFailoverURL(config.URL)
 		if err != nil || options.MasterName == "" {
 			return nil, errBadURL
 		}
-		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout = true, noRetries, tripTimeout
+		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout = true, noRetries, config.Timeout
 		return redis.NewFailoverClient(options), nil
 	default:
-		options, err := redis.ParseURL(url)
+		options, err := redis.ParseURL(config.URL)
 		if err != nil {
 			return nil, errBadURL
 		}
-		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout = true, noRetries, tripTimeout
+		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout = true, noRetries, config.Timeout
 		return redis.NewClient(options), nil
 	}
 }

@@ -61,6 +61,8 @@ func (in Inbox) read(ctx context.Context, latest model.Time, count int, ttl time
 	text, err := reply.Text()
 	if errors.Is(err, redis.Nil) {
 		return window, 0, ErrUnbuilt
+	} else if err != nil {
+		return window, 0, err
 	}
 	next := func() (n int64) {
 		if err == nil {
@@ -75,8 +77,11 @@ func (in Inbox) read(ctx context.Context, latest model.Time, count int, ttl time
 	for text != "" && err == nil {
 		window.Positions = append(window.Positions, page.Position{ID: model.BlogID(next()), Time: model.Time(next())})
 	}
+	if err != nil {
+		return page.Window{}, 0, ErrUnbuilt // Something else has written to the key.
+	}
 	window.Complete = len(window.Positions) < count && size < in.store.config.Size
-	return window, mark, err
+	return window, mark, nil
 }
 
 // Build replaces the inbox with what load returns: the feed's newest Size blogs,

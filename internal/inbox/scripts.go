@@ -18,6 +18,7 @@ var (
 	claimScript    = loadScript("epoch", "now", "claim")
 	pushScript     = loadScript("now", "push")
 	countScript    = loadScript("count")
+	probeScript    = loadScript("probe")
 	storeSetScript = loadScript("store_set")
 )
 

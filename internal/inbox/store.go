@@ -6,6 +6,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -28,7 +29,11 @@ type Config struct {
 	// Size is the most blogs in an inbox, and TTL how long one outlives its last read.
 	Size int
 	TTL  time.Duration
+	// Timeout bounds a round trip, with its dialing and redirections. Zero is defaultTimeout.
+	Timeout time.Duration
 }
+
+const defaultTimeout = 500 * time.Millisecond
 
 // Store is a connection to Redis.
 type Store struct {
@@ -45,6 +50,7 @@ type Store struct {
 
 // Open returns a store that connects on first use.
 func Open(config Config, log *slog.Logger) (*Store, error) {
+	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
 	s := &Store{config: config, log: log}
 	s.shared = batch.New(1, s.pipeline)
 	if config.URL == "" {
@@ -52,7 +58,7 @@ func Open(config Config, log *slog.Logger) (*Store, error) {
 		return s, nil
 	}
 	var err error
-	s.client, err = connect(config.URL, config.Mode)
+	s.client, err = connect(config)
 	return s, err
 }
 
@@ -75,10 +81,12 @@ func (s *Store) Probe(ctx context.Context) {
 	if s.client == nil || s.Up() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, tripTimeout)
+	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
 	defer cancel()
-	ping := func(ctx context.Context, master redis.UniversalClient) error { return master.Ping(ctx).Err() }
-	if eachMaster(ctx, s.client, ping) == nil {
+	probe := func(ctx context.Context, master redis.UniversalClient) error {
+		return master.Eval(ctx, probeScript.source, nil).Err()
+	}
+	if eachMaster(ctx, s.client, probe) == nil {
 		s.down.Store(false)
 		s.log.Info("Redis is answering again")
 	}
@@ -98,7 +106,7 @@ func (s *Store) pipeline(ctx context.Context, calls []call) ([]*redis.Cmd, error
 	if !s.Up() {
 		return nil, ErrDown
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tripTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.config.Timeout)
 	defer cancel()
 
 	pipe, replies := s.client.Pipeline(), make([]*redis.Cmd, len(calls))

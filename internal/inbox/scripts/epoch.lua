@@ -7,7 +7,7 @@
 --
 -- Returns the epoch, or nil if the caller has yet to see the mark's generation.
 local function current_epoch(mark, generation, newest, oldest, token, ttl)
-  local epoch, its_generation, blog = unpack(redis.call('HMGET', mark, 'epoch', 'generation', 'blog'))
+  local epoch, its_generation, blog = unpack(redis.pcall('HMGET', mark, 'epoch', 'generation', 'blog'))
   if epoch and tonumber(its_generation) > tonumber(generation) then
     return nil
   end

@@ -9,7 +9,7 @@ end
 local newest_to_drop = tostring(-ARGV[4] - 1)
 for i = 2, #KEYS do
   -- Only a reader who has been here lately has an inbox.
-  if redis.call('EXISTS', KEYS[i]) == 1 then
+  if redis.call('TYPE', KEYS[i]).ok == 'zset' then
     redis.call('ZADD', KEYS[i], ARGV[2 * i + 2], ARGV[2 * i + 3])
     redis.call('ZREMRANGEBYRANK', KEYS[i], '1', newest_to_drop)
   end

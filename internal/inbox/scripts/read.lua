@@ -2,9 +2,9 @@
 -- KEYS: inbox, mark. ARGV: generation, version, highest score, count, new ttl or 0.
 -- Returns nil unless the inbox is built, in this epoch, for this version.
 -- Otherwise "mark size member score member score…", which is cheaper to send
--- and to read than an array.
-local mark = redis.call('HMGET', KEYS[2], 'epoch', 'generation', 'blog')
-if mark[2] ~= ARGV[1] or redis.call('ZRANGE', KEYS[1], '0', '0')[1] ~= mark[1] .. ' v' .. ARGV[2] then
+-- and to read than an array. With pcall, a key of the wrong type counts as missing.
+local mark = redis.pcall('HMGET', KEYS[2], 'epoch', 'generation', 'blog')
+if mark[2] ~= ARGV[1] or redis.pcall('ZRANGE', KEYS[1], '0', '0')[1] ~= mark[1] .. ' v' .. ARGV[2] then
   return nil
 end
 if ARGV[5] ~= '0' then
