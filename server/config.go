@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -26,18 +27,18 @@ type Config struct {
 	Addr           string         `group:"Network" env:"TRIBUTARY_ADDR" default:"127.0.0.1:8080" help:"Address to serve on."`
 	MetricsAddr    string         `group:"Network" env:"TRIBUTARY_METRICS_ADDR" placeholder:"ADDR" help:"Address for Prometheus /metrics and pprof. Keep it private."`
 	CORSOrigins    []string       `group:"Network" env:"TRIBUTARY_CORS_ORIGINS" name:"cors-origins" placeholder:"ORIGIN" help:"Browser origins that may call the API. Each may hold one * as a wildcard."`
-	TrustedProxies []netip.Prefix `group:"Network" env:"TRIBUTARY_TRUSTED_PROXIES" placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed."`
+	TrustedProxies []netip.Prefix `group:"Network" env:"TRIBUTARY_TRUSTED_PROXIES" placeholder:"IP" help:"Addresses or CIDR ranges of proxies whose X-Forwarded-For is believed."`
 
 	ServiceKey   string        `group:"Access" env:"TRIBUTARY_SERVICE_KEY" placeholder:"KEY" help:"Key for your own backend, 32 characters or more."`
-	SignUp       bool          `group:"Access" env:"TRIBUTARY_SIGNUP" name:"signup" negatable:"" default:"${open=false}" help:"Allow signUp."`
-	PublicRead   bool          `group:"Access" env:"TRIBUTARY_PUBLIC_READ" negatable:"" default:"${open=false}" help:"Let signed-out clients read public users and blogs."`
+	SignUp       bool          `group:"Access" env:"TRIBUTARY_SIGNUP" name:"signup" negatable:"" default:"${open=false}" help:"Allow signUp. On by default under dev only."`
+	PublicRead   bool          `group:"Access" env:"TRIBUTARY_PUBLIC_READ" negatable:"" default:"${open=false}" help:"Let signed-out clients read public users and blogs. On by default under dev only."`
 	JWTSecret    string        `group:"Access" env:"TRIBUTARY_JWT_SECRET" name:"jwt-secret" placeholder:"SECRET" help:"Accept JWTs signed with this secret, 32 characters or more."`
 	JWKSURL      string        `group:"Access" env:"TRIBUTARY_JWKS_URL" name:"jwks-url" placeholder:"URL" help:"Accept JWTs signed with the keys at this URL."`
-	JWTIssuer    string        `group:"Access" env:"TRIBUTARY_JWT_ISSUER" name:"jwt-issuer" placeholder:"ISS" help:"The iss that JWTs must have."`
-	JWTAudience  string        `group:"Access" env:"TRIBUTARY_JWT_AUDIENCE" name:"jwt-audience" placeholder:"AUD" help:"The aud that JWTs must have."`
-	ClientWrites []graph.Area  `group:"Access" env:"TRIBUTARY_CLIENT_WRITES" default:"profile,blogs,relations,likes" enum:"profile,blogs,relations,likes,none" help:"What users' own tokens may change, or none."`
+	JWTIssuer    string        `group:"Access" env:"TRIBUTARY_JWT_ISSUER" name:"jwt-issuer" placeholder:"ISS" help:"The iss that JWTs must have. Required with --jwks-url."`
+	JWTAudience  string        `group:"Access" env:"TRIBUTARY_JWT_AUDIENCE" name:"jwt-audience" placeholder:"AUD" help:"The aud that JWTs must have. Required with --jwks-url."`
+	ClientWrites []graph.Area  `group:"Access" env:"TRIBUTARY_CLIENT_WRITES" default:"profile,blogs,relations,likes" enum:"profile,blogs,relations,likes,none" placeholder:"AREA" help:"What users' own tokens may change: some of ${default}, or none. By default, all."`
 	SessionTTL   time.Duration `group:"Access" env:"TRIBUTARY_SESSION_TTL" default:"720h" help:"How long a session lasts."`
-	RateLimit    bool          `group:"Access" env:"TRIBUTARY_RATE_LIMIT" negatable:"" default:"true" help:"Limit how fast each user and address may call."`
+	RateLimit    bool          `group:"Access" env:"TRIBUTARY_RATE_LIMIT" negatable:"" default:"true" help:"Limit how fast each user and address may call. On by default."`
 
 	Inboxes             `embed:""`
 	PushLimit           model.PushLimit `group:"Tuning" env:"TRIBUTARY_PUSH_LIMIT" default:"10000" help:"Authors with more followers are pulled. 0 pulls everyone; -1 pushes everyone."`
@@ -77,6 +78,7 @@ func (c *Config) check() error {
 	require(c.ServiceKey == strings.TrimSpace(c.ServiceKey), "TRIBUTARY_SERVICE_KEY must not start or end with white space")
 	require(isSecret(c.JWTSecret), "TRIBUTARY_JWT_SECRET must have %d characters or more", minSecretLength)
 	require(c.JWTSecret == "" || c.JWKSURL == "", "set TRIBUTARY_JWT_SECRET or TRIBUTARY_JWKS_URL, not both")
+	require(c.JWKSURL == "" || isWebURL(c.JWKSURL), "TRIBUTARY_JWKS_URL must be like https://id.example.com/.well-known/jwks.json")
 	require(c.JWKSURL == "" || (c.JWTIssuer != "" && c.JWTAudience != ""),
 		"TRIBUTARY_JWKS_URL needs TRIBUTARY_JWT_ISSUER and TRIBUTARY_JWT_AUDIENCE, or the provider's tokens for any other app would be accepted")
 	require(len(c.ClientWrites) == 1 || !slices.Contains(c.ClientWrites, "none"), "TRIBUTARY_CLIENT_WRITES must be none, or a list without it")
@@ -93,6 +95,11 @@ func (c *Config) check() error {
 	return errors.Join(problems...)
 }
 
+func isWebURL(text string) bool {
+	parsed, err := url.Parse(text)
+	return err == nil && (parsed.Scheme == "https" || parsed.Scheme == "http") && parsed.Host != ""
+}
+
 func isOrigin(origin string) bool {
 	// A digit can stand for the wildcard in a host and in a port.
 	parsed, err := url.Parse(strings.Replace(origin, "*", "1", 1))
@@ -100,7 +107,7 @@ func isOrigin(origin string) bool {
 }
 
 func (c *Config) jwt() auth.JWTConfig {
-	return auth.JWTConfig{Secret: c.JWTSecret, KeysURL: c.JWKSURL, Issuer: c.JWTIssuer, Audience: c.JWTAudience}
+	return auth.JWTConfig{Secret: c.JWTSecret, KeysURL: c.JWKSURL, Issuer: c.JWTIssuer, Audience: c.JWTAudience, Client: http.DefaultClient}
 }
 
 // offersSignIn reports whether the settings alone give someone a way in.

@@ -4,26 +4,17 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/url"
+	"net/http"
 	"time"
 
-	"github.com/MicahParks/keyfunc/v3"
 	"github.com/golang-jwt/jwt/v5"
-	"golang.org/x/time/rate"
 
 	"github.com/tributary-feed/tributary/internal/fault"
 	"github.com/tributary-feed/tributary/internal/model"
 )
 
-const (
-	// clockSkew is allowed on nbf and iat, but not on exp.
-	clockSkew = time.Minute
-
-	keyRefresh      = 10 * time.Minute
-	keyFetchTimeout = 5 * time.Second
-	// unknownKeyRefresh is the shortest time between fetches that tokens can cause.
-	unknownKeyRefresh = 10 * time.Second
-)
+// clockSkew is allowed on nbf and iat, but not on exp.
+const clockSkew = time.Minute
 
 // The algorithms are pinned to the kind of key, so that a public key can never serve as a secret.
 var (
@@ -32,47 +23,39 @@ var (
 )
 
 // JWTConfig describes an identity provider, by Secret or by KeysURL.
-type JWTConfig struct{ Secret, KeysURL, Issuer, Audience string }
+type JWTConfig struct {
+	Secret, KeysURL, Issuer, Audience string
+	// Client fetches KeysURL.
+	Client *http.Client
+}
 
 // JWTVerifier checks the tokens of one identity provider.
 type JWTVerifier struct {
 	parser *jwt.Parser
-	keys   func(context.Context) jwt.Keyfunc
+	keyOf  func(context.Context, *jwt.Token) (any, error)
 }
 
-// NewJWTVerifier returns nil if config names no provider. It refreshes the
-// provider's keys until ctx ends.
-func NewJWTVerifier(ctx context.Context, config JWTConfig, log *slog.Logger) (*JWTVerifier, error) {
-	options := []jwt.ParserOption{jwt.WithExpirationRequired(), jwt.WithIssuedAt(), jwt.WithLeeway(clockSkew), jwt.WithIssuer(config.Issuer)}
-	if config.Audience != "" {
-		options = append(options, jwt.WithAudience(config.Audience))
-	}
+// NewJWTVerifier returns nil if config names no provider. It does not wait for
+// the provider's keys, and keeps them fresh until ctx ends.
+func NewJWTVerifier(ctx context.Context, config JWTConfig, log *slog.Logger) *JWTVerifier {
 	switch {
 	case config.Secret != "":
-		secret := func(*jwt.Token) (any, error) { return []byte(config.Secret), nil }
-		parser := jwt.NewParser(append(options, jwt.WithValidMethods(secretAlgorithms))...)
-		return &JWTVerifier{parser: parser, keys: func(context.Context) jwt.Keyfunc { return secret }}, nil
+		secret := func(context.Context, *jwt.Token) (any, error) { return []byte(config.Secret), nil }
+		return &JWTVerifier{parser: config.parser(secretAlgorithms), keyOf: secret}
 	case config.KeysURL != "":
-		keys, err := keyfunc.NewDefaultOverrideCtx(ctx, []string{config.KeysURL}, keyfunc.Override{
-			HTTPTimeout:       keyFetchTimeout,
-			RefreshInterval:   keyRefresh,
-			RefreshUnknownKID: rate.NewLimiter(rate.Every(unknownKeyRefresh), 1),
-			RateLimitWaitMax:  keyFetchTimeout,
-			RefreshErrorHandlerFunc: func(string) func(context.Context, error) {
-				return func(_ context.Context, err error) {
-					if failed, ok := errors.AsType[*url.Error](err); ok {
-						err = failed.Err // The URL may hold a secret.
-					}
-					log.Warn("could not fetch TRIBUTARY_JWKS_URL", "error", err)
-				}
-			},
-		})
-		if err != nil {
-			return nil, errors.New("TRIBUTARY_JWKS_URL is not a usable URL")
-		}
-		return &JWTVerifier{parser: jwt.NewParser(append(options, jwt.WithValidMethods(publicAlgorithms))...), keys: keys.KeyfuncCtx}, nil
+		return &JWTVerifier{parser: config.parser(publicAlgorithms), keyOf: newKeySet(ctx, config.Client, config.KeysURL, log).find}
 	}
-	return nil, nil
+	return nil
+}
+
+func (c JWTConfig) parser(algorithms []string) *jwt.Parser {
+	options := []jwt.ParserOption{
+		jwt.WithValidMethods(algorithms), jwt.WithExpirationRequired(), jwt.WithIssuedAt(), jwt.WithLeeway(clockSkew), jwt.WithIssuer(c.Issuer),
+	}
+	if c.Audience != "" {
+		options = append(options, jwt.WithAudience(c.Audience))
+	}
+	return jwt.NewParser(options...)
 }
 
 // refusals gives each failure a message of ours, as the library's may quote the token.
@@ -81,7 +64,7 @@ var refusals = []struct {
 	reason string
 }{
 	{jwt.ErrTokenSignatureInvalid, "its signature or algorithm is wrong"},
-	{jwt.ErrTokenUnverifiable, "it is signed with an unknown key"},
+	{jwt.ErrTokenUnverifiable, "it is signed with an unknown key or algorithm"},
 	{jwt.ErrTokenExpired, "it has expired"},
 	{jwt.ErrTokenRequiredClaimMissing, "it lacks exp, or the iss or aud that this server requires"},
 	{jwt.ErrTokenInvalidIssuer, "its iss is wrong"},
@@ -92,8 +75,10 @@ var refusals = []struct {
 
 func (v *JWTVerifier) verify(ctx context.Context, token string) (*jwt.RegisteredClaims, error) {
 	claims := &jwt.RegisteredClaims{}
-	_, err := v.parser.ParseWithClaims(token, claims, v.keys(ctx))
+	_, err := v.parser.ParseWithClaims(token, claims, func(token *jwt.Token) (any, error) { return v.keyOf(ctx, token) })
 	switch {
+	case errors.Is(err, errNoKeys):
+		return nil, errNoKeys
 	case err == nil && !model.IsKey(claims.Subject):
 		return nil, refuse("its sub must be text of 1 to 255 characters")
 	case err == nil && !time.Now().Before(claims.ExpiresAt.Time):
