@@ -8,10 +8,6 @@ import (
 	"github.com/tributary-feed/tributary/internal/fault"
 )
 
-// MaxConnections is how many sockets and SSE streams a user, or a signed-out
-// address, may have open on one node.
-const MaxConnections = 32
-
 // hold ties a connection's life to its credential's.
 type hold struct {
 	ctx    context.Context
@@ -25,7 +21,7 @@ func (h *Hub) Hold(ctx context.Context, caller auth.Caller, client auth.Client) 
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if len(h.holds[client]) >= MaxConnections && !caller.Service {
-		return nil, nil, fault.TooFast("open connections", 10*time.Second)
+		return nil, nil, fault.TooFast("open connections", crowdedRetry)
 	}
 	held := &hold{caller: caller}
 	held.ctx, held.end = context.WithCancelCause(ctx)

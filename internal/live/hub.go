@@ -9,13 +9,26 @@ package live
 import (
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/tributary-feed/tributary/internal/auth"
 	"github.com/tributary-feed/tributary/internal/changes"
+	"github.com/tributary-feed/tributary/internal/fault"
 	"github.com/tributary-feed/tributary/internal/feed"
 	"github.com/tributary-feed/tributary/internal/model"
 	"github.com/tributary-feed/tributary/internal/view"
 )
+
+// What one user may have open on one node. The service key has no limit.
+const (
+	// MaxConnections counts sockets and SSE streams, and binds a signed-out address too.
+	MaxConnections = 32
+	// MaxSubscriptions bounds memory, since each is indexed under every author whom its viewer follows.
+	MaxSubscriptions = 128
+)
+
+// crowdedRetry is the wait suggested to a client who is at either limit.
+const crowdedRetry = 10 * time.Second
 
 // Hub holds one node's streams and connections.
 type Hub struct {
@@ -83,11 +96,15 @@ func (h *Hub) Reset() {
 	}
 }
 
-func (h *Hub) add(s *stream) {
+func (h *Hub) add(s *stream) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if len(h.byViewer[s.caller.ID]) >= MaxSubscriptions && !s.caller.Service {
+		return fault.TooFast("open subscriptions", crowdedRetry)
+	}
 	h.byViewer.add(s.caller.ID, s)
 	h.streams++
+	return nil
 }
 
 func (h *Hub) remove(s *stream) {

@@ -48,7 +48,9 @@ type stream struct {
 func (h *Hub) Subscribe(ctx context.Context, caller auth.Caller, since page.Cursor, includeOwn bool) (<-chan *Event, error) {
 	// Marked as pumping, so that changes wait behind the missed blogs.
 	s := &stream{hub: h, ctx: ctx, caller: caller, includeOwn: includeOwn, events: make(chan *Event), cursor: since, pumping: true}
-	h.add(s)
+	if err := h.add(s); err != nil {
+		return nil, err
+	}
 	context.AfterFunc(ctx, func() { h.remove(s) })
 
 	missed, err := s.missed()
