@@ -94,9 +94,9 @@ func createExternal(ctx context.Context, tx *changes.Tx, externalID string, edit
 	if issuedAt < deleted {
 		return 0, ErrTokenEnded
 	}
-	profile := model.Profile{Handle: model.NewHandle()}
-	edit(&profile)
-	if profile.Name == "" {
+	generated := model.NewHandle()
+	profile := model.Profile{Handle: generated, Name: generated}
+	if edit(&profile); profile.Name == generated {
 		profile.Name = profile.Handle
 	}
 	// The deleted user's tokens must not open the new account either.
