@@ -26,11 +26,11 @@ type gate struct {
 }
 
 // Admit implements transport.Gate.
-func (g *gate) Admit(ctx context.Context, credentials transport.Credentials) (_ context.Context, done func(), err error) {
-	done = func() { g.running.Add(-1) }
+func (g *gate) Admit(ctx context.Context, credentials transport.Credentials) (_ context.Context, done func(), _ error) {
+	leave := func() { g.running.Add(-1) }
 	defer func() {
-		if err != nil {
-			g.running.Add(-1)
+		if done == nil { // Refused, or a panic.
+			leave()
 		}
 	}()
 	if g.running.Add(1) > g.capacity {
@@ -40,8 +40,10 @@ func (g *gate) Admit(ctx context.Context, credentials transport.Credentials) (_ 
 	if err != nil {
 		return nil, nil, err
 	}
-	request.Viewer, err = g.Views.Viewer(ctx, head, request.Caller.Identity)
-	return graph.WithRequest(ctx, request), done, err
+	if request.Viewer, err = g.Views.Viewer(ctx, head, request.Caller.Identity); err != nil {
+		return nil, nil, err
+	}
+	return graph.WithRequest(ctx, request), leave, nil
 }
 
 // Hold implements transport.Gate.
