@@ -2,13 +2,11 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -40,20 +38,12 @@ func Run(args []string, version string) int {
 	context.AfterFunc(ctx, stop)
 
 	var all commands
-	parser := kong.Must(&all,
-		kong.Name("tributary"), kong.Description(description),
-		kong.Vars{"version": "tributary " + cmp.Or(version, moduleVersion())},
-		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
-	)
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
-	command, err := parser.Parse(args)
+	command, err := all.parse(args, version)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "tributary: %v\nRun \"tributary --help\" for usage.\n", err)
 		return 2
 	}
+	command.BindTo(ctx, (*context.Context)(nil))
 	if err := command.Run(all.logger()); err != nil {
 		fmt.Fprintf(os.Stderr, "tributary: %v\n", err)
 		return 1
@@ -67,12 +57,4 @@ func (c *commands) logger() *slog.Logger {
 		return slog.New(slog.NewJSONHandler(os.Stderr, options))
 	}
 	return slog.New(slog.NewTextHandler(os.Stderr, options))
-}
-
-// moduleVersion is the version that `go install` recorded.
-func moduleVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

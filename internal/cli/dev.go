@@ -1,14 +1,16 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net"
 	"os"
+	"path/filepath"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -21,13 +23,16 @@ import (
 	"github.com/tributary-feed/tributary/server/pages"
 )
 
-const defaultAddr = "127.0.0.1:8080"
+const (
+	defaultAddr    = "127.0.0.1:8080"
+	serviceKeyFile = "service-key"
+)
 
 var localOrigins = []string{"http://localhost", "http://localhost:*", "http://127.0.0.1", "http://127.0.0.1:*", "http://[::1]:*"}
 
 type devCommand struct {
 	devDir        `embed:""`
-	Chatter       bool `env:"TRIBUTARY_CHATTER" negatable:"" default:"true" help:"Have the demo users publish now and then."`
+	Chatter       bool `env:"TRIBUTARY_CHATTER" negatable:"" default:"true" help:"Have the demo users publish now and then. On by default."`
 	server.Config `embed:""`
 }
 
@@ -43,6 +48,10 @@ func (c *devCommand) Run(ctx context.Context, log *slog.Logger) (err error) {
 	if err := withDatabase(stack.DatabaseURL, func(db *postgres.DB) error { return demo.LoadOnce(ctx, db) }); err != nil {
 		return err
 	}
+	keyAdvice, err := c.ensureServiceKey()
+	if err != nil {
+		return err
+	}
 
 	listener, err := listen(ctx, c.Addr)
 	if errors.Is(err, syscall.EADDRINUSE) && c.Addr == defaultAddr {
@@ -51,7 +60,6 @@ func (c *devCommand) Run(ctx context.Context, log *slog.Logger) (err error) {
 	if err != nil {
 		return err
 	}
-	c.ServiceKey = cmp.Or(c.ServiceKey, rand.Text()+rand.Text())
 	c.CORSOrigins = append(c.CORSOrigins, localOrigins...)
 	visitors := demo.NewVisitors(client.New(urlOf(listener)+"/graphql", c.ServiceKey))
 	node, err := server.New(ctx, storesOf(stack), c.Config, server.Options{Log: log, Pages: pages.New(visitors)})
@@ -66,7 +74,7 @@ func (c *devCommand) Run(ctx context.Context, log *slog.Logger) (err error) {
 		if err := visitors.WarmInboxes(ctx); err != nil && ctx.Err() == nil {
 			return err
 		}
-		c.printWelcome(urlOf(listener))
+		c.printWelcome(urlOf(listener), keyAdvice)
 		if c.Chatter {
 			visitors.Chatter(ctx, log)
 		}
@@ -75,9 +83,24 @@ func (c *devCommand) Run(ctx context.Context, log *slog.Logger) (err error) {
 	return group.Wait()
 }
 
+// ensureServiceKey gives dev a key that outlives restarts, unless it was given
+// one. It returns how a shell can spell the key, which is itself never printed.
+func (c *devCommand) ensureServiceKey() (string, error) {
+	if c.ServiceKey != "" {
+		return "$TRIBUTARY_SERVICE_KEY", nil
+	}
+	path := filepath.Join(c.Dir, serviceKeyFile)
+	stored, err := os.ReadFile(path)
+	if c.ServiceKey = strings.TrimSpace(string(stored)); c.ServiceKey == "" && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+		c.ServiceKey = rand.Text() + rand.Text()
+		err = os.WriteFile(path, []byte(c.ServiceKey+"\n"), 0o600)
+	}
+	return "$(cat '" + path + "')", err
+}
+
 func urlOf(listener net.Listener) string { return "http://" + listener.Addr().String() }
 
-func (c *devCommand) printWelcome(url string) {
+func (c *devCommand) printWelcome(url, serviceKey string) {
 	fmt.Printf(`Tributary is running, with its data in %[2]s. Press Ctrl-C to stop.
 
   Example app   %[1]s/
@@ -85,5 +108,10 @@ func (c *devCommand) printWelcome(url string) {
   API           %[1]s/graphql
 
 Sign in as %[3]q, or any other demo user, with the password %[4]q.
-`, url, c.Dir, demo.Reader, demo.Password)
+To call it as your backend would, with the service key:
+
+  curl %[1]s/graphql -H "Authorization: Bearer %[5]s" \
+    -H 'Content-Type: application/json' \
+    -d '{"query": "mutation { upsertUser(externalId: \"42\", input: {}) { user { id handle } } }"}'
+`, url, c.Dir, demo.Reader, demo.Password, serviceKey)
 }
