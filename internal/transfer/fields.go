@@ -107,36 +107,44 @@ func (f *fields) text(column string) *string {
 	return nil
 }
 
-// word is text that is never empty, and around which a spreadsheet's spaces mean nothing.
-func (f *fields) word(column string) *string {
-	word := valueOf(f.text(column))
-	if f.cell(column).Form != table.Exact {
-		word = strings.TrimSpace(word)
+// word is text for an id or a handle, or "" for none.
+func (f *fields) word(column string) string {
+	if f.text(column) == nil {
+		return ""
 	}
-	return optional(word)
+	return trimmed(f.cell(column))
+}
+
+// trimmed drops the spaces that creep into a spreadsheet.
+func trimmed(cell table.Cell) string {
+	if cell.Form == table.Exact {
+		return cell.Text
+	}
+	return strings.TrimSpace(cell.Text)
 }
 
 // value returns a column in which NULL cannot be meant as a word, or "" for none.
 func (f *fields) value(column string) string {
-	text := strings.TrimSpace(f.cell(column).Text)
+	text := trimmed(f.cell(column))
 	if strings.EqualFold(text, "NULL") || text == `\N` {
 		return ""
 	}
 	return text
 }
 
-var roundedNumber = regexp.MustCompile(`^\d(\.\d+)?E\+\d+$`)
+// float matches a whole number that has been through a spreadsheet or a data frame, such as 12.0 or 1.23457E+17.
+var float = regexp.MustCompile(`^(\d+\.0|\d(\.\d+)?[Ee]\+\d+)$`)
 
 // key returns the id of a user or a blog, or "" if it is refused.
 func (f *fields) key(column string) string {
-	key := valueOf(f.word(column))
+	key := f.word(column)
 	switch err := model.CheckKey(column, key); {
 	case key == "":
 		f.missing(column)
 	case err != nil && !merge.IsStandIn(key):
 		f.check(err)
-	case strings.Contains(key, "E+") && f.cell(column).Form != table.Exact && roundedNumber.MatchString(key):
-		f.refuse(column, "%q is a long number that a spreadsheet has rounded; export it again with the column as text", key)
+	case strings.ContainsAny(key, ".+") && f.cell(column).Form == table.Bare && float.MatchString(key):
+		f.refuse(column, "%q has been turned into a decimal, and may have lost digits; export the column as text, or put it in quotes if it is right", key)
 	default:
 		return key
 	}

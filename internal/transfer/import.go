@@ -9,6 +9,7 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,7 +66,8 @@ func Import(ctx context.Context, db *postgres.DB, paths []string, options Option
 
 	err := db.Transact(ctx, func(tx postgres.Tx) error { return job.run(ctx, tx) })
 	if err != nil && !errors.Is(err, ErrBadRows) {
-		return Summary{}, err
+		// The driver has several words for a cancelled statement.
+		return Summary{}, cmp.Or(ctx.Err(), err)
 	}
 	if err == nil && job.applied {
 		if err := merge.Analyze(ctx, db); err != nil {

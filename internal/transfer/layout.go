@@ -43,13 +43,13 @@ func (l layout) columns() []table.Column {
 func decodeUser(f *fields) merge.Row {
 	user := merge.User{
 		Key:          f.id(),
-		Handle:       f.word("handle"),
+		Handle:       optional(f.word("handle")),
 		Name:         f.text("name"),
 		Bio:          valueOf(f.text("bio")),
 		AvatarURL:    optional(f.value("avatar_url")),
 		IsPrivate:    f.boolean("is_private"),
 		Data:         f.data("data"),
-		CreatedAt:    millis(f.time("created_at")),
+		CreatedAt:    f.time("created_at"),
 		PasswordHash: f.passwordHash("password_hash"),
 	}
 	profile := model.Profile{Handle: valueOf(user.Handle), Name: valueOf(user.Name), Bio: user.Bio, AvatarURL: user.AvatarURL, Data: user.Data}
@@ -63,7 +63,7 @@ func decodeUser(f *fields) merge.Row {
 }
 
 func decodeBlog(f *fields) merge.Row {
-	blog := merge.Blog{Key: f.id(), Author: f.key("author_id"), PublishedAt: millis(f.time("published_at")), EditedAt: millis(f.time("edited_at"))}
+	blog := merge.Blog{Key: f.id(), Author: f.key("author_id"), PublishedAt: f.time("published_at"), EditedAt: f.time("edited_at")}
 	if blog.PublishedAt == nil {
 		f.missing("published_at")
 	}

@@ -40,13 +40,6 @@ func (f *fields) time(column string) *time.Time {
 	return new(t.UTC())
 }
 
-func millis(t *time.Time) *model.Time {
-	if t == nil {
-		return nil
-	}
-	return new(model.TimeOf(*t))
-}
-
 func (f *fields) data(column string) *model.JSON {
 	text := f.value(column)
 	if text == "" {

@@ -51,7 +51,7 @@ func gains() []gain {
 			all = append(all, gain{r.ToCount, r.SQL(`SELECT target, count(*) FROM new_{table} GROUP BY 1`)})
 		}
 		if r.ShapesFeed {
-			feedChanged = append(feedChanged, r.SQL(`SELECT source FROM new_{table}`))
+			feedChanged = append(feedChanged, r.SQL(`SELECT DISTINCT source FROM new_{table}`))
 		}
 	}
 	return append(all, gain{"feed_version", `SELECT source, 1 FROM (` + strings.Join(feedChanged, " UNION ") + `) readers`})
@@ -72,11 +72,13 @@ func applyUsers() []string {
 			FROM (`+each(`SELECT '{counter}' AS counter, * FROM ({query}) g (id, n)`, " UNION ALL ")+`) gains GROUP BY id`),
 		`UPDATE users u SET ` + each(`{counter} = u.{counter} + g.{counter}`, ", ") + ` FROM user_gains g WHERE g.id = u.id`,
 		`INSERT INTO users (id, external_id, handle, handle_key, name, bio, avatar_url, data, is_private, password_hash, created_at,
-			` + each(`{counter}`, ", ") + `)
-		SELECT id, s.key, coalesce(handle, handle_key), handle_key, coalesce(name, handle, handle_key), bio, avatar_url, data,
+			signed_out_at, ` + each(`{counter}`, ", ") + `)
+		SELECT n.id, s.key, coalesce(handle, handle_key), handle_key, coalesce(name, handle, handle_key), bio, avatar_url, data,
 			s.is_private, password_hash, coalesce(created_at, floor(extract(epoch FROM now()) * 1000)),
-			` + each(`coalesce({counter}, 0)`, ", ") + `
-		FROM new_users JOIN staged_users s USING (place) LEFT JOIN user_gains USING (id)`,
+			coalesce(t.deleted_at, 0), ` + each(`coalesce({counter}, 0)`, ", ") + `
+		FROM new_users n JOIN staged_users s USING (place) LEFT JOIN user_gains g ON g.id = n.id
+		-- JWTs from before a deletion must not open the account that takes its id.
+		LEFT JOIN tombstones t ON t.external_id_hash = sha256(convert_to(s.key, 'UTF8'))`,
 		// With no new users the number is null, and setval does nothing.
 		`SELECT setval(` + userSequence + `, max(id)) FROM new_users`,
 	}
@@ -90,7 +92,6 @@ func applyBlogs() []string {
 		`UPDATE blogs b SET external_id = NULL FROM new_blogs n WHERE b.external_id = n.key`,
 		`INSERT INTO blogs (id, author_id, external_id, title, content, image_urls, data, published_at, edited_at, like_count)
 		SELECT n.id, k.id, s.key, title, content, image_urls, data, s.published_at, edited_at, coalesce(likes, 0)
-		FROM new_blogs n JOIN staged_blogs s USING (place) JOIN known_users k ON k.key = n.author LEFT JOIN blog_gains g ON g.id = n.id
-		ORDER BY n.id`,
+		FROM new_blogs n JOIN staged_blogs s USING (place) JOIN known_users k ON k.key = n.author LEFT JOIN blog_gains g ON g.id = n.id`,
 	}
 }

@@ -3,6 +3,7 @@ package merge
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/tributary-feed/tributary/internal/model"
 )
@@ -34,17 +35,21 @@ func findStored() []string {
 	return []string{
 		`ANALYZE staged_users (place, cause, key, handle_key), staged_blogs (place, cause, key, author)`,
 		`ANALYZE staged_follows, staged_likes, staged_mutes, staged_blocks`,
-		temporary("mentioned_users", "key", `
-			SELECT key FROM staged_users UNION SELECT author FROM staged_blogs UNION SELECT source FROM staged_likes
-			UNION SELECT source FROM staged_follows UNION SELECT target FROM staged_follows
-			UNION SELECT source FROM staged_mutes UNION SELECT target FROM staged_mutes
-			UNION SELECT source FROM staged_blocks UNION SELECT target FROM staged_blocks`),
-		temporary("mentioned_blogs", "key", `SELECT key FROM staged_blogs UNION SELECT target FROM staged_likes`),
+		mentioned(Users, "key FROM staged_users", "author FROM staged_blogs", "source FROM staged_likes",
+			"source FROM staged_follows", "target FROM staged_follows", "source FROM staged_mutes", "target FROM staged_mutes",
+			"source FROM staged_blocks", "target FROM staged_blocks"),
+		mentioned(Blogs, "key FROM staged_blogs", "target FROM staged_likes"),
 		temporary("known_users", "key", `
 			SELECT key, id, is_private FROM (`+stored(Users, UserKey("t"))+`) u WHERE NOT erasing`),
 		temporary("known_blogs", "key", `
 			SELECT key, id FROM (`+stored(Blogs, BlogKey("t"))+`) b WHERE author_id NOT IN (SELECT id FROM users WHERE erasing)`),
 	}
+}
+
+// mentioned gathers the keys to look up. A first import, which is the largest, has nowhere to look.
+func mentioned(kind Kind, columns ...string) string {
+	return temporary(kind.sql("mentioned_{kind}"), "key", kind.sql(`
+		SELECT key FROM (SELECT DISTINCT `+strings.Join(columns, " UNION SELECT DISTINCT ")+`) keys WHERE EXISTS (SELECT FROM {kind})`))
 }
 
 func stored(kind Kind, key string) string {

@@ -65,11 +65,14 @@ func (l link) findNew() []string {
 }
 
 // refuseBetween refuses the new pairs that one of the relations joins, in either direction.
+// An empty table has no statistics, so it is ruled out before the planner sorts every pair to join it.
 func (l link) refuseBetween(relations []postgres.Relation, cause string) string {
 	var clashes []string
 	for _, relation := range relations {
 		for _, r := range []postgres.Relation{relation, relation.Reversed()} {
-			clashes = append(clashes, r.SQL(`SELECT n.place FROM new_{kind} n JOIN {table} r ON r.{from} = n.source AND r.{to} = n.target`))
+			clashes = append(clashes, r.SQL(`
+				SELECT n.place FROM new_{kind} n JOIN {table} r ON r.{from} = n.source AND r.{to} = n.target
+				WHERE EXISTS (SELECT FROM {table})`))
 		}
 	}
 	return l.withdraw(strings.Join(clashes, " UNION ALL "), blame(l.targetColumn, "s.target", cause))
@@ -82,22 +85,23 @@ func (l link) refuseOverLimit() string {
 		counts = append(counts, "u."+home.FromCount)
 	}
 	excess := fmt.Sprintf(`
-		WITH allowed AS (
-			SELECT source, added, %d - coalesce(%s, 0) AS room
-			FROM (SELECT source, count(*) AS added FROM new_{kind} GROUP BY source) n LEFT JOIN users u ON u.id = source
+		WITH crowded AS MATERIALIZED (
+			SELECT source, room FROM (SELECT source, count(*) AS added FROM new_{kind} GROUP BY source) n
+			LEFT JOIN users u ON u.id = source, LATERAL (SELECT %d - coalesce(%s, 0) AS room) r WHERE added > room
 		)
 		SELECT place FROM (
 			SELECT place, room, row_number() OVER (PARTITION BY source ORDER BY place) AS n
-			FROM allowed JOIN new_{kind} USING (source) WHERE added > room
+			FROM crowded JOIN new_{kind} USING (source)
 		) ranked WHERE n > room`, model.MaxRelations, strings.Join(counts, " + "))
 	return l.withdraw(excess, blame(l.sourceColumn, "s.source", fmt.Sprintf("would pass the limit of %d %s", model.MaxRelations, l.kind)))
 }
 
 // withdraw takes the places that a query selects out of the plan, and refuses their rows and any copies.
+// Usually there are none, and EXISTS spares the join.
 func (l link) withdraw(places, refusal string) string {
 	return l.kind.sql(`
 		WITH withdrawn AS (DELETE FROM new_{kind} WHERE place IN (` + places + `) RETURNING place)
 		UPDATE staged_{kind} s SET ` + refusal + `
 		FROM withdrawn JOIN staged_{kind} first USING (place)
-		WHERE s.source = first.source AND s.target = first.target AND s.cause IS NULL`)
+		WHERE s.source = first.source AND s.target = first.target AND s.cause IS NULL AND EXISTS (SELECT FROM withdrawn)`)
 }

@@ -76,7 +76,7 @@ func (c *Columns) match(names []string) (found int, missing []string) {
 		if at >= 0 {
 			found++
 		} else if c.Wanted[i].Required {
-			missing = append(missing, c.Wanted[i].Label())
+			missing = append(missing, c.Wanted[i].Name)
 		}
 	}
 	return found, missing

@@ -25,7 +25,7 @@ func readDelimited(text *bufio.Reader, format Format, dialect Dialect, columns *
 	if err != nil {
 		return err
 	}
-	var records splitter = newQuotedSplitter(text, head.separator)
+	var records splitter = newQuotedSplitter(text, head)
 	if dialect.Backslash == BackslashEscapes {
 		records = newEscapedSplitter(text, head.separator)
 	}
@@ -75,7 +75,7 @@ func isBlank(cells []Cell) bool {
 // isRepeatedBy spots the seam between two files that were joined.
 func (h header) isRepeatedBy(cells []Cell) bool {
 	return slices.EqualFunc(h.names, cells, func(name string, c Cell) bool {
-		return name == strings.TrimPrefix(c.Text, "\ufeff")
+		return strings.TrimSpace(name) == strings.Trim(c.Text, "\ufeff ")
 	})
 }
 

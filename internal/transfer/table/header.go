@@ -27,6 +27,12 @@ type header struct {
 	line int
 }
 
+// isPadded reports whether the file puts a space after each separator, which is then not part of the text.
+func (h header) isPadded() bool {
+	unpadded := func(name string) bool { return !strings.HasPrefix(name, " ") }
+	return h.separator != '\t' && len(h.names) > 1 && !slices.ContainsFunc(h.names[1:], unpadded)
+}
+
 // readHeader consumes the first line that names every required column, and any
 // titles above it. It returns io.EOF for a blank file.
 func readHeader(text *bufio.Reader, format Format, given []string, columns *Columns) (header, error) {

@@ -16,10 +16,11 @@ type quotedSplitter struct {
 	cells  []Cell
 }
 
-func newQuotedSplitter(text io.Reader, separator byte) *quotedSplitter {
+func newQuotedSplitter(text io.Reader, head header) *quotedSplitter {
 	s := &quotedSplitter{tape: &tape{source: text}}
 	s.reader = csv.NewReader(s.tape)
-	s.reader.Comma, s.reader.FieldsPerRecord, s.reader.ReuseRecord = rune(separator), -1, true
+	s.reader.Comma, s.reader.FieldsPerRecord, s.reader.ReuseRecord = rune(head.separator), -1, true
+	s.reader.TrimLeadingSpace = head.isPadded()
 	return s
 }
 
