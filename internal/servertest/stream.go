@@ -55,15 +55,19 @@ func (c Caller) Open(t testing.TB, transport Transport, query string, vars clien
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), Patience)
 	t.Cleanup(cancel)
-	operation := client.Vars{"query": query, "variables": vars}
-	open := c.openSocket
-	if transport == HTTP || transport == SSE {
-		open = c.post
-	}
-	stream, err := open(ctx, transport, operation)
+	stream, err := c.Dial(ctx, transport, query, vars)
 	require.NoError(t, err)
 	t.Cleanup(stream.Drop)
 	return stream
+}
+
+// Dial is Open for a node that may be down. The stream lasts until ctx ends or it is dropped.
+func (c Caller) Dial(ctx context.Context, transport Transport, query string, vars client.Vars) (*Stream, error) {
+	operation := client.Vars{"query": query, "variables": vars}
+	if transport == HTTP || transport == SSE {
+		return c.post(ctx, transport, operation)
+	}
+	return c.openSocket(ctx, transport, operation)
 }
 
 // Receive decodes the next response as client.Client.Do does, or returns why there is none.
