@@ -1,6 +1,6 @@
 # From the repository's root: docker build -f docker/Dockerfile -t tributary .
 
-FROM --platform=$BUILDPLATFORM node:22-alpine AS web
+FROM --platform=$BUILDPLATFORM node:22-slim AS web
 WORKDIR /src/web
 COPY web/package.json web/package-lock.json ./
 RUN npm ci
