@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"golang.org/x/text/secure/precis"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/tributary-feed/tributary/internal/fault"
 )
@@ -60,12 +61,17 @@ func (p *Profile) Validate() (handleKey string, err error) {
 	return handleKey, err
 }
 
+// handleProfile is precis.UsernameCaseMapped without its Bidi Rule, which refuses
+// a handle such as "1陈" or "zoë_" for starting with a digit or ending in a mark
+// of punctuation, though only once it holds more than ASCII.
+var handleProfile = precis.NewIdentifier(precis.FoldWidth, precis.LowerCase(), precis.Norm(norm.NFC))
+
 // HandleKey validates a handle and returns the form in which it is unique.
 func HandleKey(handle string) (string, error) {
 	if err := checkText("handle", handle, MaxHandle); err != nil {
 		return "", err
 	}
-	key, err := precis.UsernameCaseMapped.String(handle)
+	key, err := handleProfile.String(handle)
 	if err != nil || key == "" || !hasOnlyHandleRunes(handle) {
 		return "", fault.Invalid("handle", "must be 1 to %d letters, digits, '_', '.' or '-'", MaxHandle)
 	}

@@ -14,6 +14,10 @@ func TestHandleKey(t *testing.T) {
 	t.Parallel()
 	for handle, want := range map[string]string{
 		"Ada_M.1-x": "ada_m.1-x",
+		"1陈_":       "1陈_",
+		"_zoë.":     "_zoë.",
+		"sara_שרה":  "sara_שרה",
+		"محمد_":     "محمد_",
 		"ZOË":       "zoë",
 		"Zoe\u0308": "zoë",
 		"ＡＤＡ":       "ada",
