@@ -10,6 +10,7 @@ import (
 	"github.com/tributary-feed/tributary/ent"
 	"github.com/tributary-feed/tributary/ent/blog"
 	"github.com/tributary-feed/tributary/ent/receipt"
+	"github.com/tributary-feed/tributary/ent/user"
 	"github.com/tributary-feed/tributary/internal/changes"
 	"github.com/tributary-feed/tributary/internal/fault"
 	"github.com/tributary-feed/tributary/internal/model"
@@ -71,17 +72,17 @@ func (w *Writer) Upsert(ctx context.Context, externalID string, author model.Use
 		if err != nil {
 			return err
 		}
-		stored, err := tx.Ent().Blog.Query().Where(blog.ExternalID(externalID)).ForUpdate().Only(ctx)
+		stored, err := lockExternal(ctx, tx, externalID, author)
 		switch {
-		case ent.IsNotFound(err):
+		case err != nil:
+			return err
+		case stored == nil:
 			draft := model.Blog{AuthorID: author, External: &externalID}
 			edit(&draft.Body)
 			if err := draft.Validate(); err != nil {
 				return err
 			}
 			id, err = w.insert(ctx, tx, locked, &draft)
-			return err
-		case err != nil:
 			return err
 		case stored.AuthorID != author:
 			return errOtherAuthor
@@ -93,6 +94,19 @@ func (w *Writer) Upsert(ctx context.Context, externalID string, author model.Use
 		return 0, errOtherAuthor
 	}
 	return id, err
+}
+
+// lockExternal returns the blog with an external id, or nil. The blog of a
+// deleted user that has yet to be erased gives its id up to the new author.
+func lockExternal(ctx context.Context, tx *changes.Tx, externalID string, author model.UserID) (*ent.Blog, error) {
+	stored, err := tx.Ent().Blog.Query().Where(blog.ExternalID(externalID)).ForUpdate().Only(ctx)
+	if err != nil || stored.AuthorID == author {
+		return stored, ent.MaskNotFound(err)
+	}
+	if deleted, err := tx.Ent().User.Query().Where(user.ID(stored.AuthorID), user.Erasing(true)).Exist(ctx); !deleted {
+		return stored, err
+	}
+	return nil, tx.Ent().Blog.Update().Where(blog.ID(stored.ID)).ClearExternalID().Exec(ctx)
 }
 
 func (w *Writer) insertOnce(ctx context.Context, tx *changes.Tx, author postgres.LockedUser, draft *model.Blog) (model.BlogID, error) {
