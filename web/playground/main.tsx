@@ -7,14 +7,16 @@ import "./style.css";
 import { createHeaderTransport, demoHeaders } from "./transport";
 
 const examples = import.meta.glob<string>("./tabs/*.graphql", { query: "?raw", import: "default", eager: true });
+const headers = await demoHeaders();
 
 createRoot(document.getElementById("root")!).render(
   <GraphiQL
-    transport={createHeaderTransport(await demoHeaders())}
+    transport={createHeaderTransport(headers)}
     defaultTabs={Object.values(examples).map((query) => ({ query }))}
     // No header is stored, so no token outlives its session. Another GraphiQL at
     // this address may have stored one under the usual keys.
     storage={createLocalStorage({ namespace: "tributary" })}
     showPersistHeadersSettings={false}
+    defaultEditorToolsVisibility={headers.Authorization ? undefined : "headers"}
   />,
 );

@@ -127,7 +127,7 @@ test("a demo user reads Top and a profile, then mutes and blocks", async () => {
   await link(page, "Page 2").click();
   await page.locator("[aria-label='Page 2'][aria-current]").waitFor();
   await expectBlogs(page).toHaveLength(10);
-  await link(page, "You both follow").click();
+  await link(page, "In common").click();
   await expectUsers(page).toEqual(expect.arrayContaining(["陈小雨", "Dara Quinn"]));
   await link(page, "Followers you know").click();
   await expectUsers(page).toContain("Émil Varga");
@@ -147,8 +147,9 @@ test("a private user accepts a request", async () => {
   await button(asking, "Withdraw").waitFor();
 
   const deciding = await signIn("kofi", "/people");
-  await button(deciding, "Accept").click();
-  await button(deciding, "Accept").waitFor({ state: "detached" });
+  const accept = deciding.getByRole("region", { name: "Follow requests" }).getByText("Accept");
+  await accept.click();
+  await accept.waitFor({ state: "detached" });
   await link(asking, "Home").click();
   await expectBlogs(asking).toHaveLength(20);
 });

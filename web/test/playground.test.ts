@@ -8,14 +8,15 @@ const server = Server.forThisFile();
 const newPage = browserForThisFile(server);
 
 // The editor draws spaces as no-break spaces.
-const result = async (page: Page) => (await page.locator(".result-window").innerText()).replace(/\s+/g, " ");
+const result = async (page: Page) =>
+  (await page.getByRole("region", { name: "Result Window" }).innerText()).replace(/\s+/g, " ");
 
 async function openTab(page: Page, name: string) {
-  await page.getByRole("tab", { name }).click();
-  await page.locator(".graphiql-query-editor .view-lines").getByText(name).last().waitFor();
+  await page.getByLabel("Select active operation").getByRole("button", { name, exact: true }).click();
+  await page.getByRole("region", { name: "Operation Editor" }).getByText(name).last().waitFor();
 }
 
-const run = (page: Page) => page.getByRole("button", { name: /^(Run|Execute)/ }).click();
+const run = (page: Page) => page.getByRole("button", { name: "Run operation" }).click();
 
 /** A subscription without `since` starts at some moment after it is sent, so publish until one is heard. */
 async function expectLiveBlog(page: Page, author: User) {
@@ -53,7 +54,6 @@ test("with no demo, a token in Headers reaches the socket", async () => {
   await expect.poll(() => result(page)).toContain("UNAUTHENTICATED");
 
   await openTab(page, "Live");
-  await page.getByText("Headers", { exact: true }).click();
   await page.locator(".graphiql-editor-tool .monaco-editor:visible").click();
   await page.keyboard.insertText(JSON.stringify(reader.headers));
   await expectLiveBlog(page, author);

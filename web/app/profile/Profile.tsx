@@ -40,7 +40,7 @@ export function Profile({ handle, list }: { handle: string; list?: string }) {
           <Tab href={`${path}/following`}>Following</Tab>
           {user.id !== viewer.id && (
             <>
-              <Tab href={`${path}/common`}>You both follow</Tab>
+              <Tab href={`${path}/common`}>In common</Tab>
               <Tab href={`${path}/known`}>Followers you know</Tab>
             </>
           )}
