@@ -65,23 +65,39 @@ func newKeySet(ctx context.Context, client *http.Client, url string, log *slog.L
 
 // find returns the keys that may have signed a token, fetching if it knows none.
 func (s *keySet) find(ctx context.Context, token *jwt.Token) (any, error) {
-	if found, err := s.fitting(token); err == nil {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	found, err := s.fitting(token)
+	switch {
+	case err == nil:
 		return found, nil
+	case s.fetching == nil && s.onDemand.Allow():
+		s.start()
+	case s.fetching == nil, s.failed: // Requests must not pile up behind a provider that hangs.
+		return nil, err
 	}
-	if fetched := s.demand(); fetched != nil {
-		select {
-		case <-fetched:
-		case <-ctx.Done():
-			return nil, errNoKeys
-		}
+	if !s.await(ctx) {
+		return nil, errNoKeys
 	}
 	return s.fitting(token)
 }
 
+// await gives up the lock until the fetch in flight ends, or returns false if ctx does first.
+func (s *keySet) await(ctx context.Context) bool {
+	fetched := s.fetching
+	s.mu.Unlock()
+	defer s.mu.Lock()
+	select {
+	case <-fetched:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// fitting looks among the keys in hand. The caller holds the lock.
 func (s *keySet) fitting(token *jwt.Token) (found jwt.VerificationKeySet, _ error) {
 	id, _ := token.Header["kid"].(string)
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	for _, key := range s.keys {
 		if about := key.Marshal(); (id == "" || id == about.KID) && (about.ALG == "" || about.ALG.String() == token.Method.Alg()) {
 			found.Keys = append(found.Keys, key.Key())
@@ -94,19 +110,6 @@ func (s *keySet) fitting(token *jwt.Token) (found jwt.VerificationKeySet, _ erro
 		return found, errNoKeys
 	}
 	return found, errUnknownKey
-}
-
-// demand returns a fetch that is worth waiting for, or nil.
-func (s *keySet) demand() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case s.fetching == nil && s.onDemand.Allow():
-		s.start()
-	case s.failed:
-		return nil // Requests must not pile up behind a provider that hangs.
-	}
-	return s.fetching
 }
 
 func (s *keySet) refresh() {
