@@ -16,6 +16,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/tributary-feed/tributary/internal/batch"
+	"github.com/tributary-feed/tributary/internal/model"
 )
 
 // ErrDown is returned at once while Redis is absent or not answering.
@@ -83,10 +84,16 @@ func (s *Store) Probe(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
 	defer cancel()
-	probe := func(ctx context.Context, master redis.UniversalClient) error {
-		return master.Eval(ctx, probeScript.source, nil).Err()
+	// Visiting every master also makes a cluster's client learn of a failover.
+	ping := func(ctx context.Context, master redis.UniversalClient) error { return master.Ping(ctx).Err() }
+	if eachMaster(ctx, s.client, ping) != nil {
+		return
 	}
-	if eachMaster(ctx, s.client, probe) == nil {
+	calls := make([]call, Partitions)
+	for partition := range calls {
+		calls[partition] = call{script: probeScript, keys: []string{markKey(s.partitionPrefix(model.Era{}, partition))}}
+	}
+	if _, err := s.send(ctx, calls); err == nil {
 		s.down.Store(false)
 		s.log.Info("Redis is answering again")
 	}
@@ -106,6 +113,18 @@ func (s *Store) pipeline(ctx context.Context, calls []call) ([]*redis.Cmd, error
 	if !s.Up() {
 		return nil, ErrDown
 	}
+	replies, err := s.send(ctx, calls)
+	if err != nil {
+		if s.down.CompareAndSwap(false, true) {
+			s.log.Warn("Redis is not answering; serving from PostgreSQL", "error", err)
+		}
+		return nil, ErrDown
+	}
+	return replies, nil
+}
+
+// send fails only if Redis is unfit for use.
+func (s *Store) send(ctx context.Context, calls []call) ([]*redis.Cmd, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.config.Timeout)
 	defer cancel()
 
@@ -125,10 +144,7 @@ func (s *Store) pipeline(ctx context.Context, calls []call) ([]*redis.Cmd, error
 	_, _ = pipe.Exec(ctx)
 	for _, reply := range replies {
 		if err := reply.Err(); err != nil && !answered(err) {
-			if s.down.CompareAndSwap(false, true) {
-				s.log.Warn("Redis is not answering; serving from PostgreSQL", "error", err)
-			}
-			return nil, ErrDown
+			return nil, err
 		}
 	}
 	return replies, nil

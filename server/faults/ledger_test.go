@@ -1,0 +1,197 @@
+package faults
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tributary-feed/tributary/internal/model"
+)
+
+// A moment orders the events of a chaos run. No two are equal.
+type moment int64
+
+// interval is when a write or a read was in progress.
+type interval struct{ from, to moment }
+
+// fact is something that writes turn on and off. Each has a single writer, and starts off.
+type fact struct {
+	verb verb
+	user model.UserID
+	// object is the number of a user or a blog.
+	object int64
+}
+
+type verb string
+
+const (
+	follows verb = "follows"
+	mutes   verb = "mutes"
+	likes   verb = "likes"
+	deleted verb = "deleted"
+)
+
+// sighting is what one page or event showed, and claimed to be all there was.
+type sighting struct {
+	interval
+	source string
+	reader model.UserID
+	// blogs is newest first. The feed has no others from oldest to newest, inclusive.
+	blogs          []model.BlogID
+	oldest, newest model.BlogID
+	// liked is viewerHasLiked for each blog, if it was asked for.
+	liked []bool
+	// moreOlder and moreNewer promise a blog beyond that end.
+	moreOlder, moreNewer bool
+}
+
+// entry is an acknowledged blog.
+type entry struct {
+	author  model.UserID
+	content string
+}
+
+// ledger is what clients were told during a chaos run. A write lasts from its
+// first attempt until it is acknowledged, and a read that overlaps it may or may
+// not see it. Sightings are judged at the end, when every blog's id is known.
+type ledger struct {
+	clock atomic.Int64
+
+	mu    sync.Mutex
+	blogs map[model.BlogID]entry
+	// newest is the highest id acknowledged. Ids are in commit order, so every lower one is in too.
+	newest    model.BlogID
+	flips     map[fact][]interval
+	sightings []sighting
+	counts    map[string]int
+}
+
+func newLedger() *ledger {
+	return &ledger{blogs: map[model.BlogID]entry{}, flips: map[fact][]interval{}, counts: map[string]int{}}
+}
+
+func (l *ledger) now() moment { return moment(l.clock.Add(1)) }
+
+func (l *ledger) count(what string, n int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.counts[what] += n
+}
+
+func (l *ledger) newestBlog() model.BlogID {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.newest
+}
+
+func (l *ledger) published(id model.BlogID, blog entry) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.blogs[id], l.newest = blog, max(l.newest, id)
+	l.counts["blogs published"]++
+}
+
+// flip reverses a fact by a write, which returns once it has been acknowledged.
+func (l *ledger) flip(f fact, write func(on bool)) {
+	l.mu.Lock()
+	on := len(l.flips[f])%2 == 0
+	l.mu.Unlock()
+	from := l.now()
+	write(on)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.flips[f] = append(l.flips[f], interval{from, l.now()})
+	l.counts["changes of "+string(f.verb)]++
+}
+
+func (l *ledger) saw(s sighting) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.sightings = append(l.sightings, s)
+	l.counts[s.source]++
+}
+
+// The rest is for after the run, and takes no lock.
+
+// answer says which outcomes the contract allows.
+type answer struct{ yes, no bool }
+
+func (a answer) allows(outcome bool) bool { return (outcome && a.yes) || (!outcome && a.no) }
+
+func (l *ledger) holds(f fact, during interval) answer {
+	flips := l.flips[f]
+	done, _ := slices.BinarySearchFunc(flips, during.from, func(flip interval, at moment) int { return cmp.Compare(flip.to, at) })
+	if done < len(flips) && flips[done].from < during.to {
+		return answer{yes: true, no: true}
+	}
+	return answer{yes: done%2 == 1, no: done%2 == 0}
+}
+
+// inFeed is the definition of a feed.
+func (l *ledger) inFeed(s sighting, id model.BlogID) answer {
+	author := l.blogs[id].author
+	followed := l.holds(fact{follows, s.reader, int64(author)}, s.interval)
+	muted := l.holds(fact{mutes, s.reader, int64(author)}, s.interval)
+	gone := l.holds(fact{deleted, author, int64(id)}, s.interval)
+	return answer{yes: followed.yes && muted.no && gone.no, no: followed.no || muted.yes || gone.yes}
+}
+
+// judge returns the first way in which a sighting breaks the contract.
+func (l *ledger) judge(s sighting) error {
+	for i, id := range s.blogs {
+		switch {
+		case id < s.oldest || id > s.newest || (i > 0 && id >= s.blogs[i-1]):
+			return fmt.Errorf("blog %d is repeated or out of order", id)
+		case !l.inFeed(s, id).yes:
+			return fmt.Errorf("blog %d does not belong", id)
+		case s.liked != nil && !l.holds(fact{likes, s.reader, int64(id)}, s.interval).allows(s.liked[i]):
+			return fmt.Errorf("blog %d has the wrong viewerHasLiked", id)
+		}
+	}
+	for id := s.oldest; id <= s.newest; id++ {
+		if !slices.Contains(s.blogs, id) && !l.inFeed(s, id).no {
+			return fmt.Errorf("blog %d is lost", id)
+		}
+	}
+	if (s.moreOlder && !l.anyInFeed(s, s.oldest-1, -1)) || (s.moreNewer && !l.anyInFeed(s, s.newest+1, +1)) {
+		return fmt.Errorf("there is no blog beyond %d to %d", s.oldest, s.newest)
+	}
+	return nil
+}
+
+func (l *ledger) anyInFeed(s sighting, from, step model.BlogID) bool {
+	for id := from; id >= 1 && id <= l.newest; id += step {
+		if l.inFeed(s, id).yes {
+			return true
+		}
+	}
+	return false
+}
+
+// finally reports whether a fact holds now that all writes have ended.
+func (l *ledger) finally(f fact) bool { return l.holds(f, interval{math.MaxInt64, math.MaxInt64}).yes }
+
+// rows spells what the database must hold, as storedRows does.
+func (l *ledger) rows() (rows []string) {
+	for id, blog := range l.blogs {
+		if !l.finally(fact{deleted, blog.author, int64(id)}) {
+			rows = append(rows, fmt.Sprintf("%d wrote %d %s", blog.author, id, blog.content))
+		}
+	}
+	for f := range l.flips {
+		wentWithItsBlog := f.verb == likes && l.finally(fact{deleted, l.blogs[model.BlogID(f.object)].author, f.object})
+		if f.verb != deleted && l.finally(f) && !wentWithItsBlog {
+			rows = append(rows, fmt.Sprintf("%d %s %d", f.user, f.verb, f.object))
+		}
+	}
+	return rows
+}
+
+const storedRows = `
+	SELECT concat_ws(' ', author_id, 'wrote', id, content) FROM blogs
+	UNION ALL SELECT concat_ws(' ', follower_id, 'follows', followee_id) FROM follows
+	UNION ALL SELECT concat_ws(' ', user_id, 'mutes', muted_id) FROM mutes
+	UNION ALL SELECT concat_ws(' ', user_id, 'likes', blog_id) FROM likes`
