@@ -76,6 +76,10 @@ func (tx *Tx) Record(c Change) {
 // Write commits what work does together with the changes that it records. work
 // may run more than once, and must not call Redis.
 func (l *Log) Write(ctx context.Context, work func(*Tx) error) error {
+	return l.db.CountWrite(func() error { return l.commit(ctx, work) })
+}
+
+func (l *Log) commit(ctx context.Context, work func(*Tx) error) error {
 	const insert = `
 		INSERT INTO changes (kind, user_id, blog_id, value)
 		SELECT * FROM unnest($1::smallint[], $2::bigint[], $3::bigint[], $4::bigint[])`

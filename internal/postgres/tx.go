@@ -56,13 +56,18 @@ func (db *DB) Transact(ctx context.Context, work func(Tx) error) error {
 	return tx.Commit()
 }
 
-// Write is Transact for an ordinary write: it waits out an import, and runs
-// work again after a deadlock.
-func (db *DB) Write(ctx context.Context, work func(Tx) error) error {
+// CountWrite runs a caller's write, unless too many are running or waiting.
+func (db *DB) CountWrite(write func() error) error {
 	defer db.writes.Add(-1)
 	if db.writes.Add(1) > db.maxWrites && db.maxWrites > 0 {
 		return errTooManyWrites
 	}
+	return write()
+}
+
+// Write is Transact for an ordinary write: it waits out an import, and runs
+// work again after a deadlock.
+func (db *DB) Write(ctx context.Context, work func(Tx) error) error {
 	if err := db.writers.Acquire(ctx, 1); err != nil {
 		return err
 	}
