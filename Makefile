@@ -5,7 +5,7 @@ WEB_SOURCES := schema.graphql $(wildcard web/*.html web/*.json web/vite.config.t
 
 .DEFAULT_GOAL := help
 .PHONY: help dev build test lint generate check-generated chaos dist setup-dev setup-test golangci-lint
-.PHONY: web web-if-possible test-web setup-web setup-browser
+.PHONY: web web-if-possible test-web setup-web setup-browser bench setup-bench
 
 # Set-up must come first, and generation rewrites files that other steps read.
 .NOTPARALLEL:
@@ -48,12 +48,15 @@ check-generated: ## Fail if generated code is out of date
 	scripts/check-generated
 
 chaos: setup-test ## Inject faults for ten minutes, checking every answer
-	go test ./server -run TestChaos -timeout 30m -v -chaos.duration=10m
+	go test ./server/faults -run TestChaos -timeout 30m -v -chaos.duration=10m
+
+bench: setup-bench build ## Measure beside a peer and a floor, in about half an hour
+	go run ./bench $(ARGS)
 
 dist: web ## Build release archives for Linux and macOS in dist/
 	scripts/dist $(VERSION)
 
-setup-dev setup-test setup-web setup-browser:
+setup-dev setup-test setup-web setup-browser setup-bench:
 	@scripts/setup $(@:setup-%=%)
 
 # The linter cannot read code for a newer Go than the one that built it.

@@ -44,7 +44,7 @@ func (p *presenter) present(ctx context.Context, err error) *gqlerror.Error {
 		extensions["requestId"] = logs.RequestID(ctx)
 		p.log.ErrorContext(ctx, "a request failed", "path", located.Path.String(), "error", err)
 	case fault.Unavailable:
-		if coded.Cause != nil && !errors.Is(err, context.Canceled) {
+		if coded.Cause != nil && !errors.Is(ctx.Err(), context.Canceled) {
 			p.outages.Do(func() { p.log.WarnContext(ctx, "requests are unavailable", "error", coded.Cause) })
 		}
 	}

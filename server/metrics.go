@@ -91,3 +91,12 @@ func (s *Server) observe(ctx context.Context, operationType string, took time.Du
 		s.log.DebugContext(ctx, "operation", "type", operationType, "took", took, "errors", codes)
 	}
 }
+
+// counted returns a trace that counts statements and passes them to another, which may be nil.
+func counted(counter prometheus.Counter, trace func(query string)) func(query string) {
+	return func(query string) {
+		if counter.Inc(); trace != nil {
+			trace(query)
+		}
+	}
+}

@@ -47,8 +47,9 @@ type Options struct {
 	Manual bool
 	// StockExecutor does without the direct writer, to compare against it.
 	StockExecutor bool
-	// TraceSQL sees each statement that a request runs, but not the shared poll.
-	TraceSQL func(query string)
+	// TraceSQL sees each statement that a request runs, and TraceOwnSQL the
+	// node's own: the shared poll and the background work.
+	TraceSQL, TraceOwnSQL func(query string)
 }
 
 // Server is one node.
@@ -136,21 +137,14 @@ func (s *Server) prepareDatabase(ctx context.Context, url string) (err error) {
 func (s *Server) connect(stores Stores) error {
 	var errs [4]error
 	s.requests, errs[0] = postgres.Open(stores.DatabaseURL, postgres.Options{
-		MaxConns: s.config.DatabaseConnections, Trace: s.traceSQL,
+		MaxConns: s.config.DatabaseConnections, Trace: counted(s.metrics.statements, s.options.TraceSQL),
 		// Writes that pile up behind an import must leave room for reads.
 		MaxWrites: max(s.config.MaxRequests*3/4, 1),
 	})
-	s.polls, errs[1] = postgres.Open(stores.DatabaseURL, postgres.Options{MaxConns: 1, Trace: func(string) { s.metrics.polls.Inc() }})
-	s.background, errs[2] = postgres.Open(stores.DatabaseURL, postgres.Options{MaxConns: backgroundConns})
+	s.polls, errs[1] = postgres.Open(stores.DatabaseURL, postgres.Options{MaxConns: 1, Trace: counted(s.metrics.polls, s.options.TraceOwnSQL)})
+	s.background, errs[2] = postgres.Open(stores.DatabaseURL, postgres.Options{MaxConns: backgroundConns, Trace: s.options.TraceOwnSQL})
 	s.redis, errs[3] = inbox.Open(stores.Redis(s.config.Inboxes), s.log)
 	return errors.Join(errs[:]...)
-}
-
-func (s *Server) traceSQL(query string) {
-	s.metrics.statements.Inc()
-	if s.options.TraceSQL != nil {
-		s.options.TraceSQL(query)
-	}
 }
 
 func (s *Server) assemble(ctx context.Context) (err error) {
