@@ -70,7 +70,7 @@ func claimFolder(folder string) error {
 	if len(entries) > 0 {
 		return fmt.Errorf("%s is not empty, and export overwrites nothing; name a new folder", folder)
 	}
-	return os.Chmod(folder, ownerOnly)
+	return os.Chmod(folder, ownerOnly) //nolint:gosec // A folder needs its execute bit.
 }
 
 func writeRows(ctx context.Context, tx *sql.Tx, query string, file *os.File) (rows int, err error) {

@@ -61,14 +61,13 @@ func TestAnExportIsOneSnapshot(t *testing.T) {
 
 func TestExportThenImportKeepsEverything(t *testing.T) {
 	t.Parallel()
-	source, destination, scratch := newDatabase(t), newDatabase(t), t.TempDir()
+	source, destination, newFolder := newDatabase(t), newDatabase(t), t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
 		source.empty(t)
 		destination.empty(t)
 		source.populate(t)
-		folder, err := os.MkdirTemp(scratch, "")
-		require.NoError(t, err)
-		_, err = transfer.Export(t.Context(), source.DB, folder)
+		folder := newFolder()
+		_, err := transfer.Export(t.Context(), source.DB, folder)
 		require.NoError(t, err)
 		load := func(db database) (added int) {
 			summary, err := transfer.Import(t.Context(), db.DB, []string{folder}, transfer.Options{OnBadRow: func(row transfer.BadRow) { t.Log(row) }})

@@ -64,7 +64,9 @@ func Import(ctx context.Context, db *postgres.DB, paths []string, options Option
 	}
 	defer job.badRows.discard()
 
-	err := db.Transact(ctx, func(tx postgres.Tx) error { return job.run(ctx, tx) })
+	// Cancelling stops a statement, and the rollback follows. Package sql would
+	// otherwise roll back in the middle of a COPY, which lib/pq cannot survive.
+	err := db.Transact(context.WithoutCancel(ctx), func(tx postgres.Tx) error { return job.run(ctx, tx) })
 	if err != nil && !errors.Is(err, ErrBadRows) {
 		// The driver has several words for a cancelled statement.
 		return Summary{}, cmp.Or(ctx.Err(), err)

@@ -22,11 +22,11 @@ type Stager struct {
 
 // Stage copies the rows that fill adds into a kind's staging table.
 func (m Merge) Stage(ctx context.Context, kind Kind, fill func(*Stager) error) error {
-	stream, err := m.tx.PrepareContext(ctx, kind.sql(`COPY staged_{kind} FROM STDIN`))
+	stream, err := m.tx.PrepareContext(context.WithoutCancel(ctx), kind.sql(`COPY staged_{kind} FROM STDIN`))
 	if err != nil {
 		return err
 	}
-	defer stream.Close()
+	defer stream.Close() // Ends the COPY even after a cancellation, so that a rollback can follow.
 
 	group, groupCtx := errgroup.WithContext(ctx)
 	batches := make(chan []any, 2)

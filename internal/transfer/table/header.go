@@ -38,7 +38,7 @@ func (h header) isPadded() bool {
 func readHeader(text *bufio.Reader, format Format, given []string, columns *Columns) (header, error) {
 	if given != nil {
 		if _, missing := columns.match(given); missing != nil {
-			return header{}, fmt.Errorf("--columns lacks %s", strings.Join(missing, " and "))
+			return header{}, fmt.Errorf("--columns lacks %s", strings.Join(missing, ", "))
 		}
 		return header{names: given, separator: separators[format][0]}, nil
 	}
@@ -92,7 +92,7 @@ func splitHeader(line string, format Format, columns *Columns) header {
 // explainNoHeader does not quote a line that names no column: it may be a row with a password hash.
 func explainNoHeader(line string, closest header, columns *Columns) error {
 	found, missing := columns.match(closest.names)
-	lacks := strings.Join(missing, " and ")
+	lacks := strings.Join(missing, ", ")
 	switch {
 	case !utf8.ValidString(line) || strings.Contains(line, "\x00"):
 		return errors.New("the file " + NotUTF8)
@@ -102,6 +102,6 @@ func explainNoHeader(line string, closest header, columns *Columns) error {
 		return fmt.Errorf("the header on line %d has %q but not %s; say which is which with --map %s=ITS_NAME",
 			closest.line, closest.names, lacks, missing[0])
 	}
-	return fmt.Errorf("no header names %s; use --map %s=ITS_NAME if it has another name, or --columns if the file has no header",
+	return fmt.Errorf("found no header with %s; use --map %s=ITS_NAME for a column with another name, or --columns if the file has no header",
 		lacks, missing[0])
 }
