@@ -16,7 +16,7 @@ var migrations embed.FS
 // Migrate brings a bulk pool's database up to date, and returns how many
 // migrations that took. Any number of processes may call it at once.
 func (db *DB) Migrate(ctx context.Context) (int, error) {
-	if err := db.PingContext(ctx); err != nil {
+	if err := db.checkSessions(ctx); err != nil {
 		return 0, fmt.Errorf("connect to PostgreSQL at DATABASE_URL: %w", err)
 	}
 	files, err := fs.Sub(migrations, "migrations")
