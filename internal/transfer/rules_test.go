@@ -86,7 +86,7 @@ func TestFollowsAndRequestsShareALimit(t *testing.T) {
 	var users, follows strings.Builder
 	for i := range model.MaxRelations - 2 {
 		fmt.Fprintf(&users, "%d,,\n", i)
-		fmt.Fprintf(&follows, "a,%d,\n", i)
+		fmt.Fprintf(&follows, "a,%d,\n%[1]d,a,\n", i)
 	}
 	db.load(t, files{"users.csv": fourUsers + users.String(), "follows.csv": header + "a,p,1\n" + follows.String()})
 
