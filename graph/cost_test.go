@@ -35,7 +35,7 @@ func TestAWarmFirstPageCostsOneRedisCallAndNoSQL(t *testing.T) {
 	requireServedBy(t, node, feed.FromInbox, func() { reader.Feed(t, nil) })
 	publish(t, pulled, 12)
 	blogs := publish(t, pushed, 12)
-	drainFanOut(t, node)
+	node.DrainFanOut(t)
 	const firstPage = `{ feed { edges { cursor node { id content likeCount viewerHasLiked author { name viewerIsFollowing } } } pageInfo { hasNextPage hasPreviousPage } } }`
 	want := d.ExpectedFeed(t, reader.ID)[:20]
 

@@ -69,7 +69,7 @@ func TestBlogsOfOneMillisecondPageExactly(t *testing.T) {
 	stopClock(t, d, 0)
 	requireServedBy(t, node, feed.FromInbox, func() { reader.Feed(t, nil) })
 	blogs := publish(t, author, 25)
-	drainFanOut(t, node)
+	node.DrainFanOut(t)
 	// Redis orders equal scores by their members' bytes, in which 9 is above 10.
 	requireServedBy(t, node, feed.FromInbox, func() { assert.Equal(t, blogs[:16], reader.Feed(t, vars{"first": 16}).IDs()) })
 
@@ -177,7 +177,7 @@ func TestPushLimitDoesNotChangeAFeed(t *testing.T) {
 				blogs = slices.Concat(publish(t, big, 14), blogs)
 				blogs = slices.Concat(publish(t, rising, 4), blogs)
 				blogs = slices.Concat(publish(t, small, 2), blogs)
-				drainFanOut(t, node)
+				node.DrainFanOut(t)
 				requireServedBy(t, node, source, func() { assert.Equal(t, blogs[:8], reader.Feed(t, vars{"first": 8}).IDs()) })
 			}
 
@@ -209,7 +209,7 @@ func TestAFeedIsExactWhileFanOutIsPaused(t *testing.T) {
 		{"delete", func() { e.Act(t, "deleteBlog", newest) }},
 		{"unfollow everyone", func() { reader.Act(t, "unfollowUser", b.ID, e.ID) }},
 		{"follow again", func() { reader.Act(t, "followUser", a.ID) }},
-		{"resume", func() { drainFanOut(t, node) }},
+		{"resume", func() { node.DrainFanOut(t) }},
 	} {
 		step.do()
 		require.Equal(t, d.ExpectedFeed(t, reader.ID), reader.WholeFeed(t, 3), step.name)

@@ -64,9 +64,9 @@ type (
 	feedConnectionResolver struct{}
 )
 
-func (r root) Query() generated.QueryResolver               { return queryResolver(r) }
-func (r root) Mutation() generated.MutationResolver         { return mutationResolver(r) }
-func (r root) Subscription() generated.SubscriptionResolver { return subscriptionResolver(r) }
-func (r root) User() generated.UserResolver                 { return userResolver(r) }
-func (r root) Blog() generated.BlogResolver                 { return blogResolver(r) }
+func (r root) Query() generated.QueryResolver                 { return queryResolver(r) }
+func (r root) Mutation() generated.MutationResolver           { return mutationResolver(r) }
+func (r root) Subscription() generated.SubscriptionResolver   { return subscriptionResolver(r) }
+func (r root) User() generated.UserResolver                   { return userResolver(r) }
+func (r root) Blog() generated.BlogResolver                   { return blogResolver(r) }
 func (root) FeedConnection() generated.FeedConnectionResolver { return feedConnectionResolver{} }

@@ -92,7 +92,7 @@ func (s *simulation) step() {
 	case roll < 93:
 		flushRedis(s.t, s.d)
 	default:
-		drainFanOut(s.t, pick(s.random, s.nodes))
+		pick(s.random, s.nodes).DrainFanOut(s.t)
 	}
 	// On a busy machine, a request may have left its chore unfinished.
 	for more := true; more; {

@@ -70,19 +70,6 @@ func flushRedis(t *testing.T, d *servertest.Deployment) {
 	require.NoError(t, redisOf(t, d).FlushAll(t.Context()).Err())
 }
 
-// drainFanOut is Node.DrainFanOut, except that a pass may fail, as it may in production.
-func drainFanOut(t *testing.T, node *servertest.Node) {
-	t.Helper()
-	ask(t, node.Backend, `{ __typename }`)
-	retry(t, func() error {
-		for {
-			if more, err := node.FanOut.Pass(t.Context()); !more {
-				return err
-			}
-		}
-	})
-}
-
 // assertAuditPasses checks the counts, and the inboxes of one size, against the rows.
 func assertAuditPasses(t *testing.T, d *servertest.Deployment, inboxSize int) {
 	t.Helper()

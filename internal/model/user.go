@@ -62,8 +62,8 @@ func (p *Profile) Validate() (handleKey string, err error) {
 }
 
 // handleProfile is precis.UsernameCaseMapped without its Bidi Rule, which refuses
-// a handle such as "1陈" or "zoë_" for starting with a digit or ending in a mark
-// of punctuation, though only once it holds more than ASCII.
+// a handle such as "1陈" or "zoë_" for how it starts or ends, although it lets
+// "1chen" and "zoe_" pass.
 var handleProfile = precis.NewIdentifier(precis.FoldWidth, precis.LowerCase(), precis.Norm(norm.NFC))
 
 // HandleKey validates a handle and returns the form in which it is unique.

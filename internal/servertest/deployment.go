@@ -94,7 +94,7 @@ func (d *Deployment) Node(t testing.TB, adjust ...func(*Settings)) *Node {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
 	served := make(chan error)
 	go func() { served <- node.Serve(ctx, listener) }()
 
@@ -132,12 +132,12 @@ func (n *Node) Reads(t testing.TB, source feed.Source) int {
 }
 
 // DrainFanOut runs the fan-out of a Manual node until it has pushed everything.
+// As in production, a pass that fails, say on a slow Redis, is tried again.
 func (n *Node) DrainFanOut(t testing.TB) {
 	t.Helper()
 	n.Backend.Must(t, `{ __typename }`, nil, nil) // Any request brings the node's head up to date.
-	for more := true; more; {
-		var err error
-		more, err = n.FanOut.Pass(t.Context())
-		require.NoError(t, err)
+	deadline := time.Now().Add(Patience)
+	for more, err := n.FanOut.Pass(t.Context()); more || err != nil; more, err = n.FanOut.Pass(t.Context()) {
+		require.True(t, time.Now().Before(deadline), "fan-out did not finish; its last error was %v", err)
 	}
 }
