@@ -88,11 +88,12 @@ func assertRefused(t *testing.T, callers ...caller) {
 }
 
 // faultOf checks an error's code and returns it.
-func faultOf(t *testing.T, code fault.Code, err error) (coded *fault.Error) {
+func faultOf(t *testing.T, code fault.Code, err error) fault.Error {
 	t.Helper()
+	var coded *fault.Error
 	require.ErrorAs(t, err, &coded)
 	require.Equal(t, code, coded.Code, coded.Message)
-	return coded
+	return *coded
 }
 
 // refuseUsers makes creating a user fail in a way that the server does not expect.

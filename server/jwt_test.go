@@ -74,9 +74,10 @@ func newKey(t *testing.T) *signingKey {
 	return &signingKey{rand.Text(), public, private}
 }
 
-func (k *signingKey) sign(t *testing.T, subject string) string {
+// sign returns a token for the user "ada".
+func (k *signingKey) sign(t *testing.T) string {
 	t.Helper()
-	token := jwt.NewWithClaims(jwt.SigningMethodEdDSA, claimsOf(subject, nil))
+	token := jwt.NewWithClaims(jwt.SigningMethodEdDSA, claimsOf("ada", nil))
 	token.Header["kid"] = k.id
 	return signedWith(t, token, k.private)
 }
@@ -144,7 +145,7 @@ func TestJWTAlgorithmsArePinnedToTheKindOfKey(t *testing.T) {
 	bySecret, byKeys := d.Node(t, withJWTSecret), d.Node(t, provider.attach)
 	key, claims := provider.key.Load(), claimsOf("ada", nil)
 
-	ofSecret, ofKey := signed(t, claims), key.sign(t, "ada")
+	ofSecret, ofKey := signed(t, claims), key.sign(t)
 	assert.Equal(t, viewerID(t, holder(bySecret, ofSecret)), viewerID(t, holder(byKeys, ofKey)))
 	assertRefused(t, holder(bySecret, ofKey), holder(byKeys, ofSecret))
 
@@ -153,7 +154,7 @@ func TestJWTAlgorithmsArePinnedToTheKindOfKey(t *testing.T) {
 	for _, token := range []string{
 		signedWith(t, jwt.NewWithClaims(jwt.SigningMethodNone, claims), jwt.UnsafeAllowNoneSignatureType),
 		signedWith(t, jwt.NewWithClaims(jwt.SigningMethodHS256, claims), []byte(key.public)),
-		impostor.sign(t, "ada"),
+		impostor.sign(t),
 	} {
 		assertRefused(t, holder(bySecret, token), holder(byKeys, token))
 	}
@@ -200,11 +201,11 @@ func TestARotatedKeyWorksAtOnceAndTheOldOneStops(t *testing.T) {
 	t.Parallel()
 	provider := newProvider(t)
 	node := servertest.New(t).Node(t, provider.attach)
-	old := holder(node, provider.key.Load().sign(t, "ada"))
+	old := holder(node, provider.key.Load().sign(t))
 	id := viewerID(t, old)
 
 	provider.key.Store(newKey(t))
-	rotated := holder(node, provider.key.Load().sign(t, "ada"))
+	rotated := holder(node, provider.key.Load().sign(t))
 	assert.Equal(t, slices.Repeat([]string{id}, 8), race(8, func(int) string { return viewerID(t, rotated) }))
 	assertRefused(t, old)
 }
@@ -220,5 +221,5 @@ func TestANodeServesWhileItsProviderIsDown(t *testing.T) {
 	ada := node.User(t, "ada")
 
 	provider.down.Store(false)
-	assert.Equal(t, ada.ID, viewerID(t, holder(node, provider.key.Load().sign(t, "ada"))))
+	assert.Equal(t, ada.ID, viewerID(t, holder(node, provider.key.Load().sign(t))))
 }

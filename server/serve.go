@@ -61,6 +61,8 @@ func (s *Server) serveHTTP(ctx context.Context, listener net.Listener, handler h
 			s.log.Warn("closing connections that did not finish in time", "error", err)
 		}
 	}
-	<-failed
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return errors.Join(err, server.Close())
+	}
 	return server.Close()
 }
