@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/tributary-feed/tributary/internal/audit"
 	"github.com/tributary-feed/tributary/internal/inbox"
@@ -24,7 +25,9 @@ func (c *checkCommand) Run(ctx context.Context, log *slog.Logger) error {
 		if c.RedisURL == "" {
 			fmt.Println("REDIS_URL is not set, so only PostgreSQL is checked.")
 		} else {
-			if auditor.Redis, err = inbox.Open(c.Redis(c.Inboxes), log); err != nil {
+			config := c.Redis(c.Inboxes)
+			config.Timeout = 30 * time.Second // Unlike a request, a check has nothing to fall back on.
+			if auditor.Redis, err = inbox.Open(config, log); err != nil {
 				return err
 			}
 			defer func() { err = errors.Join(err, auditor.Redis.Close()) }()
