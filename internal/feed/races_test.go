@@ -133,6 +133,7 @@ func TestAFlushSendsOnlyAFewReadersToPostgreSQL(t *testing.T) {
 	require.NoError(t, err)
 	_, err = lock.ExecContext(t.Context(), `LOCK TABLE blogs`)
 	require.NoError(t, err)
+	before := r.statements.Load()
 	finished := make(chan struct{}, readers)
 	var requests sync.WaitGroup
 	for _, viewer := range viewers {
@@ -146,7 +147,7 @@ func TestAFlushSendsOnlyAFewReadersToPostgreSQL(t *testing.T) {
 	for range readers - mayWait {
 		<-finished
 	}
+	assert.LessOrEqual(t, r.statements.Load()-before, int64(mayWait))
 	assert.NoError(t, lock.Rollback())
 	requests.Wait()
-	assert.LessOrEqual(t, r.feeds.Reads[feed.FromBuild].Load(), int64(1+mayWait))
 }

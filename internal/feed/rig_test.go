@@ -2,6 +2,7 @@ package feed_test
 
 import (
 	"log/slog"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -36,6 +37,8 @@ type rig struct {
 	views   *view.Store
 	feeds   *feed.Reader
 	worker  *fanout.Worker
+
+	statements atomic.Int64
 }
 
 func manual(limit model.PushLimit) func(*servertest.Settings) {
@@ -52,7 +55,7 @@ func newRig(t *testing.T) *rig {
 	r.author.Publish(t, "first")
 
 	var err error
-	r.db, err = postgres.Open(r.Stores.DatabaseURL, postgres.Options{MaxConns: 16})
+	r.db, err = postgres.Open(r.Stores.DatabaseURL, postgres.Options{MaxConns: 16, Trace: func(string) { r.statements.Add(1) }})
 	require.NoError(t, err)
 	// The timeout is long, so that a busy machine does not pass for an outage.
 	r.inboxes, err = inbox.Open(inbox.Config{URL: r.Stores.RedisURL, Size: 50, TTL: time.Hour, Timeout: time.Minute}, slog.Default())

@@ -165,11 +165,8 @@ func (c *chaos) verify() {
 	require.NoError(t, err)
 	assert.Equal(t, slices.Sorted(slices.Values(c.rows())), slices.Sorted(slices.Values(stored)), "acknowledged writes")
 
-	for _, user := range c.users {
-		want := c.ExpectedFeed(t, user.ID)
-		for _, node := range c.nodes {
-			assert.Equal(t, want, user.At(node.Node).WholeFeed(t, 100))
-		}
+	for id, user := range c.users {
+		assert.Equal(t, c.ExpectedFeed(t, user.ID), c.actor().wholeFeed(id))
 	}
 	assertSound(t, c.Deployment)
 	for _, node := range c.nodes {

@@ -63,7 +63,9 @@ func (a actor) toggle(f fact) {
 		id = a.users[model.UserID(f.object)].ID
 	}
 	a.flip(f, func(on bool) {
-		a.mutate(f.user, `mutation($id: ID!) { `+mutations[f.verb][on]+`(id: $id) { __typename } }`, client.Vars{"id": id}, nil)
+		name := mutations[f.verb][on]
+		a.mutate(f.user, `mutation($id: ID!) { `+name+`(id: $id) { __typename } }`, client.Vars{"id": id}, nil)
+		a.count("write: "+name, 1)
 	})
 }
 
@@ -76,6 +78,7 @@ func (a actor) publish(author model.UserID) model.BlogID {
 	a.mutate(author, query, client.Vars{"key": key}, &data)
 	id := model.ParseBlogID(data.PublishBlog.Blog.ID)
 	a.published(id, entry{author, key})
+	a.count("write: publishBlog", 1)
 	return id
 }
 
@@ -158,6 +161,19 @@ func (a actor) scroll(ctx context.Context) {
 			args["after"], previous = result.PageInfo.EndCursor, s
 		}
 	}
+}
+
+// wholeFeed is Caller.WholeFeed for nodes that may still be finding dead connections.
+func (a actor) wholeFeed(reader model.UserID) []string {
+	ids, args := []string{}, client.Vars{"first": page.MaxSize}
+	for more := true; more; {
+		_, result, _ := a.read(a.t.Context(), reader, args)
+		for _, node := range result.Nodes {
+			ids = append(ids, node.ID)
+		}
+		more, args["after"] = result.PageInfo.HasNextPage, result.PageInfo.EndCursor
+	}
+	return ids
 }
 
 // poll keeps asking one feed for what is new, until ctx ends.

@@ -91,7 +91,6 @@ func (l *ledger) published(id model.BlogID, blog entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.blogs[id], l.newest = blog, max(l.newest, id)
-	l.counts["blogs published"]++
 }
 
 // flip reverses a fact by a write, which returns once it has been acknowledged.
@@ -104,7 +103,6 @@ func (l *ledger) flip(f fact, write func(on bool)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.flips[f] = append(l.flips[f], interval{from, l.now()})
-	l.counts["changes of "+string(f.verb)]++
 }
 
 func (l *ledger) saw(s sighting) {

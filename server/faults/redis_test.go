@@ -37,6 +37,7 @@ func TestLosingWhatRedisHeldChangesNoAnswer(t *testing.T) {
 
 			lose()
 			s.publish(2)
+			s.awaitFanOut()
 			s.assertRecovers()
 		})
 	}
