@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tributary-feed/tributary/graph/generated"
@@ -8,6 +9,7 @@ import (
 	"github.com/tributary-feed/tributary/internal/fault"
 	"github.com/tributary-feed/tributary/internal/feed"
 	"github.com/tributary-feed/tributary/internal/model"
+	"github.com/tributary-feed/tributary/internal/postgres"
 	"github.com/tributary-feed/tributary/internal/view"
 )
 
@@ -25,11 +27,16 @@ func (r mutationResolver) PublishBlog(ctx context.Context, input generated.BlogI
 }
 
 func (r mutationResolver) UpsertBlog(ctx context.Context, externalID, authorID string, input generated.BlogInput) (*generated.BlogPayload, error) {
-	author, err := r.managedUser(ctx, authorID)
+	viewer, err := service(ctx)
 	if err != nil {
 		return nil, err
 	}
-	id, err := r.Writer.Upsert(ctx, externalID, author, bodyEdit(input))
+	// Acting as a user, the key must not write a blog that it would then call NOT_FOUND.
+	author, err := r.findUser(ctx, viewer, authorID)
+	if author == nil || !author.ViewerCanRead {
+		return nil, cmp.Or[error](err, postgres.ErrNoUser)
+	}
+	id, err := r.Writer.Upsert(ctx, externalID, author.ID, bodyEdit(input))
 	return r.blogPayload(ctx, id, err)
 }
 

@@ -68,8 +68,8 @@ func TestNoPageCostsAQueryForEachItem(t *testing.T) {
 	seed(t, d, crowd(items),
 		`INSERT INTO follows (follower_id, followee_id) SELECT a.id, b.id FROM users a, users b
 		 WHERE a.id <> b.id AND (1 IN (a.id, b.id) OR abs(a.id - b.id) < 3)`,
-		`INSERT INTO blogs (id, author_id, content, published_at) SELECT id, id, 'a blog', id FROM users`,
-		`INSERT INTO likes (user_id, blog_id) SELECT follower_id, followee_id FROM follows`)
+		`INSERT INTO blogs (id, author_id, content, published_at) SELECT id * 1000 + n, id, 'a blog', n * 1000 + id FROM users, generate_series(0, 130) n`,
+		`INSERT INTO likes (user_id, blog_id) SELECT follower_id, followee_id * 1000 + 130 FROM follows`)
 	viewer.Act(t, "blockUser", node.User(t, "blocked").ID)
 
 	const users = `{ totalCount nodes { name } }`
@@ -83,6 +83,8 @@ func TestNoPageCostsAQueryForEachItem(t *testing.T) {
 		`{ viewer { followers(first: 100) { nodes { id followers(first: 3) ` + users + ` } } } }`,
 		`{ viewer { followers(first: 100) { nodes { id blogs(first: 3) { totalCount nodes { content } } } } } }`,
 		`{ viewer { followers(first: 100) { nodes { id blogPage(size: 3) { totalCount nodes { content } } } } } }`,
+		`{ viewer { followers(first: 100) { nodes { id blogPage(page: 2, size: 3) { nodes { content } } } } } }`,
+		`{ viewer { followers(first: 100) { nodes { id blogs(last: 3) { nodes { content } } } } } }`,
 	} {
 		// How items fall into shared queries is up to the scheduler, but without
 		// sharing no attempt could take fewer queries than there are items.

@@ -22,10 +22,20 @@ func (r mutationResolver) UpdateProfile(ctx context.Context, input generated.Pro
 }
 
 func (r mutationResolver) UpsertUser(ctx context.Context, externalID string, input generated.ProfileInput) (*generated.UserPayload, error) {
-	if _, err := service(ctx); err != nil {
+	viewer, err := service(ctx)
+	if err != nil {
 		return nil, err
 	}
 	edit, err := profileEdit(input)
+	if err != nil {
+		return nil, err
+	}
+	// Acting as a user, the key must not change someone whom it would then call NOT_FOUND.
+	existing, err := r.Views.UserIDByExternalID(ctx, externalID)
+	if err == nil && existing != 0 && !viewer.IsOperator() {
+		user, lookupErr := viewer.User(ctx, existing)
+		err = required(user, lookupErr, postgres.ErrNoUser)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"encoding/json"
+	"net/http"
 	"slices"
 	"testing"
 
@@ -173,4 +174,28 @@ func TestClientWritesKeepsTheRestForTheServiceKey(t *testing.T) {
 			ada.Must(t, `mutation($top: String!) { markFeedRead(cursor: $top) signOut }`, vars{"top": ada.Feed(t, nil).PageInfo.StartCursor}, nil)
 		})
 	}
+}
+
+func TestAnEmptyTributaryUserDoesNotFallBackToTheBareKey(t *testing.T) {
+	t.Parallel()
+	node := servertest.New(t).Node(t)
+	answer := send(t, http.MethodPost, node.Backend.URL, `{"query": "{ __typename }"}`,
+		"Authorization", "Bearer "+servertest.ServiceKey, "Tributary-User", "")
+	assert.Equal(t, http.StatusUnauthorized, answer.Status)
+}
+
+func TestTheKeyActingAsAUserUpsertsNothingHiddenFromThem(t *testing.T) {
+	t.Parallel()
+	node := servertest.New(t).Node(t)
+	blocker, blocked := node.User(t, "blocker"), node.User(t, "blocked")
+	blocker.Act(t, "blockUser", blocked.ID)
+	for _, mutation := range []string{
+		`mutation { upsertUser(externalId: "blocker", input: {bio: "changed"}) { user { id } } }`,
+		`mutation { upsertBlog(externalId: "b", authorId: "external:blocker", input: {content: "new"}) { blog { id } } }`,
+	} {
+		assert.Equal(t, fault.NotFound, codeOf(t, actingAs(node, blocked.ID), mutation, nil))
+	}
+	var data json.RawMessage
+	blocker.Must(t, `{ viewer { bio blogCount } }`, nil, &data)
+	assert.JSONEq(t, `{"viewer": {"bio": "", "blogCount": 0}}`, string(data))
 }

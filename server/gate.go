@@ -13,7 +13,10 @@ import (
 	"github.com/tributary-feed/tributary/server/transport"
 )
 
-var errOverloaded = fault.New(fault.Unavailable, "the server is overloaded; try again shortly")
+var (
+	errOverloaded = fault.New(fault.Unavailable, "the server is overloaded; try again shortly")
+	errEmptyActAs = fault.New(fault.Unauthenticated, "Tributary-User is empty; name a user, or leave the header out")
+)
 
 // gate is what every operation passes before its document is even parsed.
 type gate struct {
@@ -64,6 +67,10 @@ func (g *gate) identify(ctx context.Context, credentials transport.Credentials) 
 	caller, err := g.auth.Identify(ctx, credentials.Authorization, credentials.ActAs)
 	if err != nil {
 		return nil, nil, err
+	}
+	// A backend that has lost its user's id must not answer them with everything.
+	if credentials.HasActAs && caller.IsOperator() {
+		return nil, nil, errEmptyActAs
 	}
 	request := &graph.Request{Caller: caller, Address: g.address(credentials)}
 	if !caller.Service {

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/tributary-feed/tributary/internal/batch"
 	"github.com/tributary-feed/tributary/internal/inbox"
 	"github.com/tributary-feed/tributary/internal/model"
 	"github.com/tributary-feed/tributary/internal/page"
@@ -53,6 +54,8 @@ type Reader struct {
 	pullOnly bool
 	builds   *semaphore.Weighted
 
+	newestStretches, oldestStretches *batch.Queue[stretch, []page.Position]
+
 	// Reads counts reads of home feeds.
 	Reads map[Source]*atomic.Int64
 }
@@ -61,6 +64,7 @@ type Reader struct {
 func NewReader(db *postgres.DB, views *view.Store, inboxes *inbox.Store, pushLimit model.PushLimit) *Reader {
 	return &Reader{
 		db: db, views: views, inboxes: inboxes, pullOnly: pushLimit == model.PullEveryone,
+		newestStretches: stretchQueue(db, false), oldestStretches: stretchQueue(db, true),
 		builds: semaphore.NewWeighted(maxBuilds),
 		Reads:  map[Source]*atomic.Int64{FromInbox: {}, FromBuild: {}, FromPull: {}},
 	}

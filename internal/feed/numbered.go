@@ -2,12 +2,9 @@ package feed
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 
 	"github.com/tributary-feed/tributary/internal/fault"
 	"github.com/tributary-feed/tributary/internal/page"
-	"github.com/tributary-feed/tributary/internal/postgres"
 	"github.com/tributary-feed/tributary/internal/view"
 )
 
@@ -39,16 +36,11 @@ func (r *Reader) Numbered(ctx context.Context, author *view.User, number, size i
 	span := page.Everything
 	if number > 1 {
 		// Numbered pages cost what they skip, but here that is index entries alone.
-		const lastSkipped = `
-			SELECT published_at, id FROM blogs WHERE author_id = $1 AND id <= $2
-			ORDER BY published_at DESC, id DESC OFFSET $3 LIMIT 1`
-		err := r.db.QueryRowContext(ctx, lastSkipped, author.ID, author.Viewer.Head.Newest.ID, (number-1)*size-1).
-			Scan(postgres.Into(&span.Below.Time), postgres.Into(&span.Below.ID))
-		if errors.Is(err, sql.ErrNoRows) {
-			return result, nil
-		} else if err != nil {
-			return nil, err
+		lastSkipped, err := r.readStretch(ctx, stretch{author.ID, span, author.Viewer.Head.Newest.ID, (number-1)*size - 1, 1})
+		if len(lastSkipped) == 0 {
+			return result, err
 		}
+		span = span.Past(lastSkipped[0])
 	}
 	var err error
 	result.Nodes, err = r.Profile(author).Scan(ctx, span, size)

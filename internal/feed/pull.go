@@ -29,7 +29,14 @@ func (r *Reader) pull(ctx context.Context, merge *page.Merge, authors model.User
 			unsettled = append(unsettled, authors[i])
 		}
 	}
-	return r.pullRows(ctx, merge, unsettled)
+	if len(unsettled) != 1 {
+		return r.pullRows(ctx, merge, unsettled)
+	}
+	positions, err := r.readStretch(ctx, stretch{author: unsettled[0], span: merge.Span, through: merge.Through, limit: merge.Limit})
+	for _, p := range positions {
+		merge.Add(p)
+	}
+	return err
 }
 
 // The first N blogs of a feed are by the N authors whose own first blogs come

@@ -18,8 +18,9 @@ const (
 type Credentials struct {
 	// Authorization is the header's whole value, "Bearer " included.
 	Authorization string
-	// ActAs is the value of Tributary-User.
-	ActAs string
+	// ActAs is the value of Tributary-User, and HasActAs whether it was sent, even empty.
+	ActAs    string
+	HasActAs bool
 	// RemoteAddr is the host and port of the peer, which may be a proxy.
 	RemoteAddr string
 	// ForwardedFor holds the hops of X-Forwarded-For, the nearest last.
@@ -47,6 +48,7 @@ func credentialsOf(r *http.Request) Credentials {
 	credentials := Credentials{
 		Authorization: r.Header.Get(authorizationHeader),
 		ActAs:         r.Header.Get(actAsHeader),
+		HasActAs:      r.Header[actAsHeader] != nil,
 		RemoteAddr:    r.RemoteAddr,
 	}
 	for _, line := range r.Header["X-Forwarded-For"] {

@@ -93,7 +93,7 @@ func (c *Credentials) override(payload json.RawMessage) (ok bool) {
 		case strings.EqualFold(key, authorizationHeader):
 			target = &c.Authorization
 		case strings.EqualFold(key, actAsHeader):
-			target = &c.ActAs
+			target, c.HasActAs = &c.ActAs, true
 		}
 		if target == nil || value == nil || value == "" {
 			continue
