@@ -101,9 +101,13 @@ func (c *devCommand) ensureServiceKey() (string, error) {
 func urlOf(listener net.Listener) string { return "http://" + listener.Addr().String() }
 
 func (c *devCommand) printWelcome(url, serviceKey string) {
+	app := url + "/"
+	if !pages.HasApp() {
+		app = "not in this binary; `make dev` builds it, given npm"
+	}
 	fmt.Printf(`Tributary is running, with its data in %[2]s. Press Ctrl-C to stop.
 
-  Example app   %[1]s/
+  Example app   %[6]s
   Playground    %[1]s/playground
   API           %[1]s/graphql
 
@@ -113,5 +117,5 @@ To call it as your backend would, with the service key:
   curl %[1]s/graphql -H "Authorization: Bearer %[5]s" \
     -H 'Content-Type: application/json' \
     -d '{"query": "mutation { upsertUser(externalId: \"42\", input: {}) { user { id handle } } }"}'
-`, url, c.Dir, demo.Reader, demo.Password, serviceKey)
+`, url, c.Dir, demo.Reader, demo.Password, serviceKey, app)
 }
