@@ -17,8 +17,8 @@ func TestMain(m *testing.M) { storetest.Main(m) }
 
 const (
 	reader   model.UserID = 1
-	version               = 7
-	testSize              = 4
+	version  int64        = 7
+	testSize int          = 4
 	// moment is when every blog is published. It is round, to tempt Redis into an exponent.
 	moment model.Time = 1_800_000_000_000
 )

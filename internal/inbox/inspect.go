@@ -46,8 +46,8 @@ func (s *Store) scan(ctx context.Context, pattern string, visit func(key string)
 		visiting.Lock()
 		defer visiting.Unlock()
 		keys := master.Scan(ctx, 0, pattern, 1_000).Iterator()
-		for keys.Next(ctx) {
-			if err := visit(keys.Val()); err != nil {
+		for key := range keys.Vals(ctx) {
+			if err := visit(key); err != nil {
 				return err
 			}
 		}
