@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"runtime"
 
 	"github.com/tributary-feed/tributary/server"
 	"github.com/tributary-feed/tributary/server/pages"
 )
+
+const ballastBytes = 48 << 20
 
 type serveCommand struct {
 	server.Stores `embed:""`
@@ -32,6 +35,9 @@ func (c *serveCommand) Run(ctx context.Context, log *slog.Logger) (err error) {
 	if err != nil {
 		return err
 	}
+	// With few caches filled, the collector would otherwise run several times a
+	// second. The ballast is never touched, so it takes no memory itself.
+	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	log.Info("serving", "url", "http://"+listener.Addr().String()+"/graphql")
 	return node.Serve(ctx, listener)
 }

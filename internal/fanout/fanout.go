@@ -135,9 +135,9 @@ func (w *Worker) published(ctx context.Context, after, through model.BlogID) (ma
 }
 
 func deliver(ctx context.Context, leases map[int]*inbox.Lease, blogs []page.Position, readers []postgres.Entry) error {
-	for _, reader := range readers {
-		partition := inbox.PartitionOf(reader.UserID)
-		for _, blog := range blogs {
+	for _, blog := range blogs {
+		for _, reader := range readers {
+			partition := inbox.PartitionOf(reader.UserID)
 			lease := leases[partition]
 			if lease == nil || blog.ID <= lease.Mark {
 				continue

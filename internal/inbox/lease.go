@@ -32,8 +32,14 @@ type Lease struct {
 	prefix string
 	token  string
 	step   int
-	keys   []string
-	args   []any
+	// The pushes that have yet to be sent: inboxes, and the blog for each run of them.
+	keys []string
+	runs []run
+}
+
+type run struct {
+	blog    page.Position
+	inboxes int
 }
 
 // Claim takes every partition that no other worker holds, and returns leases by
@@ -66,7 +72,10 @@ func (s *Store) Claim(ctx context.Context, era model.Era, worker string, oldest,
 // Push adds a blog to a reader's inbox, if they have one, now or with a later call.
 func (l *Lease) Push(ctx context.Context, reader model.UserID, blog page.Position) error {
 	l.keys = append(l.keys, inboxKey(l.prefix, reader))
-	l.args = append(l.args, int64(blog.Time), member(blog.ID))
+	if n := len(l.runs); n == 0 || l.runs[n-1].blog != blog {
+		l.runs = append(l.runs, run{blog: blog})
+	}
+	l.runs[len(l.runs)-1].inboxes++
 	if len(l.keys) < maxPush {
 		return nil
 	}
@@ -79,13 +88,13 @@ func (l *Lease) Advance(ctx context.Context, mark model.BlogID) error {
 }
 
 func (l *Lease) flush(ctx context.Context, mark string) error {
-	replies, err := l.store.pipeline(ctx, []call{{
-		pushScript,
-		append([]string{markKey(l.prefix)}, l.keys...),
-		append([]any{l.token, l.step, leaseTime.Milliseconds(), l.store.config.Size, mark}, l.args...),
-	}})
+	args := []any{l.token, l.step, leaseTime.Milliseconds(), l.store.config.Size, mark}
+	for _, r := range l.runs {
+		args = append(args, int64(r.blog.Time), member(r.blog.ID), r.inboxes)
+	}
+	replies, err := l.store.pipeline(ctx, []call{{pushScript, append([]string{markKey(l.prefix)}, l.keys...), args}})
 	// The step moves on even after a failure, so that the mark cannot.
-	l.keys, l.args, l.step = l.keys[:0], l.args[:0], l.step+1
+	l.keys, l.runs, l.step = l.keys[:0], l.runs[:0], l.step+1
 	if err != nil {
 		return err
 	}
