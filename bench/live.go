@@ -55,29 +55,26 @@ func (r *rig) subscribers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	ourTime, event, err := subscribed.medianDelivery(ctx, func() error {
+		return ours.as("broadcaster").Do(ctx, publish, client.Vars{"c": sentence(r.random)}, nil)
+	})
+	if err != nil {
+		return err
+	}
+	// One audience at a time, to stay within the usual limit on open files.
+	_ = ours.stop()
 	bareURL, listening, err := r.startBareBroadcast(ctx, len(users))
 	if err != nil {
 		return err
 	}
-
-	var ourTimes, bareTimes []time.Duration
-	for range deliveries {
-		took, event, err := subscribed.await(ctx, func() error {
-			return ours.as("broadcaster").Do(ctx, publish, client.Vars{"c": sentence(r.random)}, nil)
-		})
-		if err != nil {
-			return err
-		}
-		bare, _, err := listening.await(ctx, func() error { return post(ctx, bareURL, event) })
-		if err != nil {
-			return err
-		}
-		ourTimes, bareTimes = append(ourTimes, took), append(bareTimes, bare)
+	bareTime, _, err := listening.medianDelivery(ctx, func() error { return post(ctx, bareURL, event) })
+	if err != nil {
+		return err
 	}
 	r.report.add(fmt.Sprintf("Last delivery to %d subscribers", len(users)),
-		fmt.Sprintf("%d ms from the publish; a bare broadcast %d ms", median(ourTimes).Milliseconds(), median(bareTimes).Milliseconds()),
-		median(ourTimes).Seconds()/median(bareTimes).Seconds(), atMost(3, "%.2f× bare"))
-	return ours.stop()
+		fmt.Sprintf("%d ms from the publish; a bare broadcast %d ms", ourTime.Milliseconds(), bareTime.Milliseconds()),
+		ourTime.Seconds()/bareTime.Seconds(), atMost(3, "%.2f× bare"))
+	return nil
 }
 
 // subscribe opens a subscription for each user, and reports the memory that they take.
@@ -120,6 +117,7 @@ func gather(ctx context.Context, size int, connect func(i int) (*websocket.Conn,
 			for uncancelled := context.WithoutCancel(ctx); ; {
 				_, event, err := conn.Read(uncancelled)
 				if err != nil {
+					_ = conn.CloseNow()
 					return
 				}
 				if bytes.Contains(event, []byte(`"ADDED"`)) {
@@ -129,6 +127,14 @@ func gather(ctx context.Context, size int, connect func(i int) (*websocket.Conn,
 		}()
 		return nil
 	})
+}
+
+func (a audience) medianDelivery(ctx context.Context, send func() error) (_ time.Duration, event []byte, err error) {
+	times := make([]time.Duration, deliveries)
+	for i := 0; i < deliveries && err == nil; i++ {
+		times[i], event, err = a.await(ctx, send)
+	}
+	return median(times), event, err
 }
 
 // await returns the time from the start of send until every socket has had an event, and one such event.

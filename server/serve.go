@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/tributary-feed/tributary/server/transport"
 )
 
 const (
@@ -45,10 +47,11 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 func (s *Server) serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, drainFirst ...func(context.Context) error) error {
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
-		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		ConnContext: transport.ConnContext,
+		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- server.Serve(transport.Corking(listener)) }()
 	select {
 	case err := <-failed:
 		return err

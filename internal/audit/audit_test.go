@@ -143,7 +143,8 @@ func TestDamagedKeysAreFoundAndDisowned(t *testing.T) {
 		want         string
 	}{
 		"a missing blog":    {"ZREMRANGEBYRANK", "*feeds:1", []any{2, 2}, badInbox},
-		"a misplaced blog":  {"ZADD", "*feeds:1", []any{5, "0000000000003"}, badInbox},
+		"a misplaced blog":  {"ZADD", "*feeds:1", []any{5, "00000000500000003"}, badInbox},
+		"a wrong score":     {"ZADD", "*feeds:1", []any{6, "00000000500000zzz"}, badInbox},
 		"a missing follow":  {"SREM", "*follow:1:*", []any{2}, badSet},
 		"a spurious follow": {"SADD", "*follow:1:*", []any{4}, badSet},
 	} {

@@ -41,9 +41,12 @@ func (a Auditor) inboxDiffers(ctx context.Context, era model.Era, reader model.U
 		return false, ignoreNoRows(err)
 	}
 	window, mark, err := a.Redis.Inbox(era, reader, version).Peek(ctx)
-	if errors.Is(err, inbox.ErrUnbuilt) {
+	switch {
+	case errors.Is(err, inbox.ErrDamaged):
+		return true, nil
+	case errors.Is(err, inbox.ErrUnbuilt):
 		return false, nil
-	} else if err != nil {
+	case err != nil:
 		return false, err
 	}
 	var (

@@ -45,8 +45,9 @@ func rules() []rule {
 // count is the rule that a table's counter equals its rows in a relation.
 func count(table string, r postgres.Relation) rule {
 	actual := r.SQL(`(SELECT count(*) FROM {table} WHERE {from} = t.id)`)
-	return rule{
-		broken: table + " with a wrong " + r.FromCount, table: table,
-		where: r.FromCount + ` <> ` + actual, set: r.FromCount + ` = ` + actual,
-	}
+	// Grouped, because on skewed data the planner would scan the relation once for each row.
+	wrong := r.SQL(`id IN (
+		SELECT id FROM ` + table + ` LEFT JOIN (SELECT {from} AS id, count(*) FROM {table} GROUP BY 1) actual USING (id)
+		WHERE {from_count} <> coalesce(actual.count, 0))`)
+	return rule{broken: table + " with a wrong " + r.FromCount, table: table, where: wrong, set: r.FromCount + ` = ` + actual}
 }

@@ -11,7 +11,7 @@ import (
 
 // slack is how many more entries to read than a page needs, for those that turn
 // out to be newer than the head or to share the cursor's millisecond.
-const slack = 3
+const slack = 2
 
 // mergePushed offers the viewer's inbox, and the blogs that fan-out has yet to
 // bring to it. It returns FromPull if those do not settle the pushed authors.

@@ -3,6 +3,7 @@ package inbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -16,10 +17,13 @@ import (
 // ErrUnbuilt means that the reader has no inbox that can be trusted.
 var ErrUnbuilt = errors.New("the inbox must be built")
 
+// errForeign is an inbox that something else has written to.
+var errForeign = fmt.Errorf("%w: %w", ErrUnbuilt, ErrDamaged)
+
 // buildTTL clears away an inbox whose builder died.
 const buildTTL = time.Minute
 
-// Inbox is one reader's ZSET: blog ids scored by their time, and below them a
+// Inbox is one reader's ZSET: blogs scored by their time, and below them a
 // stamp that names the epoch and the version of the follows it was built for.
 //
 // Nothing is ever removed but the oldest entries, past the size. So an inbox
@@ -48,11 +52,6 @@ func (in Inbox) Read(ctx context.Context, latest model.Time, count int) (window 
 	return in.read(ctx, latest, count, in.store.config.TTL)
 }
 
-// Peek reads the whole inbox without counting as a visit by its reader.
-func (in Inbox) Peek(ctx context.Context) (window page.Window, mark model.BlogID, err error) {
-	return in.read(ctx, page.MaxTime, in.store.config.Size+1, 0)
-}
-
 func (in Inbox) read(ctx context.Context, latest model.Time, count int, ttl time.Duration) (window page.Window, mark model.BlogID, err error) {
 	reply, err := in.store.do(ctx, call{readScript, in.keys, []any{in.era.Generation, in.version, int64(latest), count, ttl.Milliseconds()}})
 	if err != nil {
@@ -64,24 +63,16 @@ func (in Inbox) read(ctx context.Context, latest model.Time, count int, ttl time
 	} else if err != nil {
 		return window, 0, err
 	}
-	next := func() (n int64) {
-		if err == nil {
-			var word string
-			word, text, _ = strings.Cut(text, " ")
-			n, err = strconv.ParseInt(word, 10, 64)
-		}
-		return n
+	markText, text, _ := strings.Cut(text, " ")
+	sizeText, members, _ := strings.Cut(text, " ")
+	markID, markErr := strconv.ParseInt(markText, 10, 64)
+	size, sizeErr := strconv.Atoi(sizeText)
+	positions, ok := parseMembers(members)
+	if markErr != nil || sizeErr != nil || !ok {
+		return window, 0, errForeign
 	}
-	mark, size := model.BlogID(next()), int(next())
-	window.Positions = make([]page.Position, 0, min(count, in.store.config.Size))
-	for text != "" && err == nil {
-		window.Positions = append(window.Positions, page.Position{ID: model.BlogID(next()), Time: model.Time(next())})
-	}
-	if err != nil {
-		return page.Window{}, 0, ErrUnbuilt // Something else has written to the key.
-	}
-	window.Complete = len(window.Positions) < count && size < in.store.config.Size
-	return window, mark, nil
+	complete := len(positions) < count && size < in.store.config.Size
+	return page.Window{Positions: positions, Complete: complete}, model.BlogID(markID), nil
 }
 
 // Build replaces the inbox with what load returns: the feed's newest Size blogs,
@@ -104,7 +95,7 @@ func (in Inbox) Build(ctx context.Context, newest model.BlogID, load func() ([]p
 	}
 	args := []any{token, epoch, in.version, in.store.config.Size, ttl}
 	for _, p := range positions {
-		args = append(args, int64(p.Time), member(p.ID))
+		args = append(args, int64(p.Time), member(p))
 	}
 	if reply, err = in.store.do(ctx, call{finishScript, in.keys[:1], args}); err != nil {
 		return err

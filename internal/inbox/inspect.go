@@ -11,7 +11,31 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/tributary-feed/tributary/internal/model"
+	"github.com/tributary-feed/tributary/internal/page"
 )
+
+// ErrDamaged is an inbox with a member that Tributary did not write, or a score that it did not give.
+var ErrDamaged = errors.New("the inbox is damaged")
+
+// Peek reads the whole inbox and checks its scores, without counting as a visit by its reader.
+func (in Inbox) Peek(ctx context.Context) (window page.Window, mark model.BlogID, err error) {
+	window, mark, err = in.read(ctx, page.MaxTime, in.store.config.Size+1, 0)
+	if err != nil || len(window.Positions) == 0 {
+		return window, mark, err
+	}
+	members := make([]string, len(window.Positions))
+	for i, p := range window.Positions {
+		members[i] = member(p)
+	}
+	scores, err := in.store.client.ZMScore(ctx, in.keys[0], members...).Result()
+	for i, score := range scores {
+		// A member that has been trimmed since has no score.
+		if score != 0 && score != float64(window.Positions[i].Time) {
+			return window, mark, ErrDamaged
+		}
+	}
+	return window, mark, err
+}
 
 // EachReader calls visit for every reader who has an inbox key, trusted or not.
 func (s *Store) EachReader(ctx context.Context, era model.Era, visit func(model.UserID) error) error {

@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"crypto/rand"
-	"fmt"
 	"strconv"
 
 	"github.com/tributary-feed/tributary/internal/model"
@@ -29,8 +28,5 @@ func inboxKey(partitionPrefix string, reader model.UserID) string {
 }
 
 func markKey(partitionPrefix string) string { return partitionPrefix + "mark" }
-
-// member pads an id, because Redis orders equal scores by their members' bytes.
-func member(id model.BlogID) string { return fmt.Sprintf("%013d", int64(id)) }
 
 func newToken() string { return rand.Text()[:16] }

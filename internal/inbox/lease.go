@@ -90,7 +90,7 @@ func (l *Lease) Advance(ctx context.Context, mark model.BlogID) error {
 func (l *Lease) flush(ctx context.Context, mark string) error {
 	args := []any{l.token, l.step, leaseTime.Milliseconds(), l.store.config.Size, mark}
 	for _, r := range l.runs {
-		args = append(args, int64(r.blog.Time), member(r.blog.ID), r.inboxes)
+		args = append(args, int64(r.blog.Time), member(r.blog), r.inboxes)
 	}
 	replies, err := l.store.pipeline(ctx, []call{{pushScript, append([]string{markKey(l.prefix)}, l.keys...), args}})
 	// The step moves on even after a failure, so that the mark cannot.

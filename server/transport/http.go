@@ -21,6 +21,9 @@ var (
 	contentEventStream     = []string{mediaEventStream + "; charset=utf-8"}
 )
 
+// minFlushBytes is about what net/http buffers. A smaller body leaves in one write unaided.
+const minFlushBytes = 3 << 10
+
 var errTooLarge = fault.New(fault.QueryTooCostly, "the request is larger than %d bytes; send less", MaxRequestBytes)
 
 // exchange is one HTTP request and its response, per GraphQL over HTTP.
@@ -155,9 +158,16 @@ func (x *exchange) writeJSON(status int, response *graphql.Response) {
 	}
 	header["Cache-Control"] = noStore
 	header["Content-Length"] = []string{strconv.Itoa(body.Len())}
-	_ = http.NewResponseController(x.w).SetWriteDeadline(x.peerDeadline())
-	x.w.WriteHeader(status)
-	_, _ = x.w.Write(body.Bytes()) // There is nobody left to tell.
+	controller := http.NewResponseController(x.w)
+	_ = controller.SetWriteDeadline(x.peerDeadline())
+	inOneWrite(x.r.Context(), func() {
+		x.w.WriteHeader(status)
+		_, _ = x.w.Write(body.Bytes()) // There is nobody left to tell.
+		// A compressed body is not whole until the handler returns.
+		if header["Content-Encoding"] == nil && body.Len() > minFlushBytes {
+			_ = controller.Flush()
+		}
+	})
 }
 
 func (h *Handler) peerDeadline() time.Time { return time.Now().Add(h.config.PeerTimeout) }
