@@ -41,7 +41,7 @@ linters:
         below-cli:
           files: ["**/server/**", "**/graph/**", "**/internal/{demo,devstack,live,transfer,audit,auth,accounts,discover,chores,social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,page,model,fault,logs,client}/**", "!$test"]
           deny:
-            - pkg: github.com/tributary-feed/tributary/internal/cli
+            - pkg: github.com/tributary-feed/tributary/internal/cli$
         below-server:
           files: ["**/graph/**", "**/internal/{live,transfer,audit,auth,accounts,discover,chores,social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,page,model,fault,logs,client}/**", "!$test"]
           deny:
@@ -101,6 +101,7 @@ linters:
         - G204 # Running programs is devstack's job.
         - G304 # Opening the files that an operator names is import's job.
         - G404 # Jitter and demo data need no cryptographic randomness.
+        - G702 # As G204.
         - G703 # As G304.
     nolintlint:
       require-explanation: true
