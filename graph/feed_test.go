@@ -279,3 +279,24 @@ func TestNewBlogCountCountsFromTheReadCursor(t *testing.T) {
 	assertBadInput(t, "cursor", try(t, reader, `mutation { markFeedRead(cursor: "nonsense") }`))
 	assertBadInput(t, "since", try(t, reader, `{ newBlogCount(since: "nonsense") }`))
 }
+
+func TestAReaderOfThousandsGetsAnExactFeedHoweverRareTheirAuthors(t *testing.T) {
+	t.Parallel()
+	d, node := start(t, pushLimit(0))
+	reader, stranger := node.User(t, "reader"), node.User(t, "stranger")
+	// The followed authors write every other blog, except for a long stretch with none.
+	seed(t, d, crowd(1_100),
+		`INSERT INTO follows (follower_id, followee_id) SELECT 1, id FROM users WHERE id > 2`,
+		`INSERT INTO blogs (id, author_id, content, published_at)
+		 SELECT n, CASE WHEN n % 2 = 0 OR n BETWEEN 300 AND 9000 THEN 2 ELSE 3 + n % 1000 END, 'a blog', n / 3 FROM generate_series(1, 9300) n`)
+	require.Equal(t, "u_2", stranger.ID)
+	want := d.ExpectedFeed(t, reader.ID)
+
+	assert.Equal(t, want, reader.WholeFeed(t, 40))
+	var upward []string
+	for args, more := (vars{"last": 40}), true; more; {
+		page := reader.Feed(t, args)
+		upward, args["before"], more = append(page.IDs(), upward...), page.PageInfo.StartCursor, page.PageInfo.HasPreviousPage
+	}
+	assert.Equal(t, want, upward)
+}

@@ -21,6 +21,7 @@ import (
 const crowd = `
 	INSERT INTO users (handle, handle_key, external_id, name, created_at) SELECT 'p' || n, 'p' || n, 'p' || n, '', 0 FROM generate_series(1, 3000) n;
 	INSERT INTO follows (follower_id, followee_id) SELECT a, a + d FROM generate_series(1, 2000) a, generate_series(1, 20) d;
+	INSERT INTO follows (follower_id, followee_id) SELECT 3000, a FROM generate_series(1, 1500) a;
 	INSERT INTO follow_requests (follower_id, followee_id) SELECT a, a + d FROM generate_series(1, 2000) a, generate_series(21, 25) d;
 	INSERT INTO mutes (user_id, muted_id) SELECT a, a + d FROM generate_series(1, 2000) a, generate_series(31, 35) d;
 	INSERT INTO blocks (user_id, blocked_id) SELECT a, a + d FROM generate_series(1, 2000) a, generate_series(41, 45) d;
@@ -43,7 +44,8 @@ var everyKindOfWork = []string{
 // pinned names, for a piece of a hot statement's text, the indexes that it must use.
 var pinned = map[string][]string{
 	"FROM changes WHERE xid > $1":                     {"change_xid", "clock_pkey", "pg_database_datname_index"},
-	"AND (published_at, id) < ($4, $5)":               {"blog_author_id_published_at_id"},
+	"ORDER BY b.published_at DESC":                    {"blog_author_id_published_at_id"},
+	"WHERE id > 0 AND":                                {"blog_published_at_id_author_id"},
 	"SELECT ARRAY[published_at, id]":                  {"blog_author_id_published_at_id"},
 	"edited_at, like_count\n":                         {"blogs_pkey"},
 	"signed_out_at, read_cursor\n":                    {"users_pkey"},
@@ -108,6 +110,7 @@ func statementsOfEveryKindOfWork(t *testing.T, d *servertest.Deployment) []strin
 	for _, operation := range everyKindOfWork {
 		user.Must(t, operation, nil, nil)
 	}
+	node.User(t, "p3000").Feed(t, nil)
 	node.DrainFanOut(t)
 	node.Backend.Act(t, "deleteUser", user.ID)
 	node.Stop()
@@ -145,5 +148,5 @@ func explain(t *testing.T, serving *postgres.DB, name, statement string) plan {
 
 func leadingColumn(t *testing.T, d *servertest.Deployment, index string) (column string) {
 	require.NoError(t, d.DB.QueryRowContext(t.Context(), `SELECT pg_get_indexdef($1::regclass, 1, true)`, index).Scan(&column))
-	return "(" + column + " "
+	return "(" + column
 }

@@ -74,6 +74,14 @@ var (
 				Columns: []*schema.Column{BlogsColumns[1], BlogsColumns[8], BlogsColumns[0]},
 			},
 			{
+				Name:    "blog_published_at_id_author_id",
+				Unique:  false,
+				Columns: []*schema.Column{BlogsColumns[8], BlogsColumns[0], BlogsColumns[1]},
+				Annotation: &entsql.IndexAnnotation{
+					Where: "id > 0",
+				},
+			},
+			{
 				Name:    "blog_external_id",
 				Unique:  true,
 				Columns: []*schema.Column{BlogsColumns[2]},

@@ -42,6 +42,9 @@ func (Blog) Indexes() []ent.Index {
 	return []ent.Index{
 		// An author's blogs in feed order: every pull reads this index alone.
 		index.Fields("author_id", "published_at", "id"),
+		// Everyone's blogs in feed order, for sifting. The condition is always true, and
+		// keeps the planner from using this index for a query that does not repeat it.
+		index.Fields("published_at", "id", "author_id").Annotations(entsql.IndexWhere("id > 0")),
 		index.Fields("external_id").Unique().Annotations(entsql.IndexWhere("external_id IS NOT NULL")),
 	}
 }

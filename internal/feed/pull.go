@@ -63,6 +63,11 @@ func (r *Reader) pullRows(ctx context.Context, merge *page.Merge, authors model.
 	if len(authors) == 0 {
 		return nil
 	}
+	if len(authors) > maxTimelines {
+		if settled, err := r.sift(ctx, merge, authors); settled || err != nil {
+			return err
+		}
+	}
 	query, span := pullNewest, merge.Span
 	if span.OldestFirst {
 		query = pullOldest
