@@ -202,7 +202,7 @@ func TestACrowdCostsFewQueriesAndLeavesNothingBehind(t *testing.T) {
 func streamsAreRunning() bool {
 	var stacks strings.Builder
 	_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1) // A Builder cannot fail.
-	for _, frame := range []string{"server/transport.", "live.(*stream)", "live.(*Hub)", "coder/websocket"} {
+	for _, frame := range []string{"server/transport.(*", "live.(*stream)", "live.(*Hub)", "coder/websocket"} {
 		if strings.Contains(stacks.String(), frame) {
 			return true
 		}

@@ -9,9 +9,12 @@ import (
 	"github.com/tributary-feed/tributary/internal/page"
 )
 
-// slack is how many more entries to read than a page needs, for those that turn
-// out to be newer than the head or to share the cursor's millisecond.
-const slack = 2
+// A read takes more entries than its page needs: some may be newer than the head,
+// and after a cursor some may share its millisecond. Too few only means a pull.
+const (
+	topSlack    = 2
+	cursorSlack = 32
+)
 
 // mergePushed offers the viewer's inbox, and the blogs that fan-out has yet to
 // bring to it. It returns FromPull if those do not settle the pushed authors.
@@ -21,9 +24,11 @@ func (f Feed) mergePushed(ctx context.Context, merge *page.Merge) Source {
 	}
 	head, size := f.viewer.Head, f.reader.inboxes.Size()
 	box := f.reader.inboxes.Inbox(head.Era, f.viewer.ID, f.viewer.FeedVersion())
-	count := merge.Limit + slack
+	count := merge.Limit + topSlack
 	if merge.Span.OldestFirst {
 		count = size + 1
+	} else if merge.Span.Below != page.Top {
+		count = merge.Limit + cursorSlack
 	}
 	window, mark, err := box.Read(ctx, min(merge.Span.Below.Time, page.MaxTime), count)
 	if errors.Is(err, inbox.ErrUnbuilt) {
