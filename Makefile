@@ -50,7 +50,7 @@ check-generated: ## Fail if generated code is out of date
 chaos: setup-test ## Inject faults for ten minutes, checking every answer
 	go test ./server/faults -run TestChaos -timeout 30m -v -chaos.duration=10m
 
-bench: setup-bench build ## Measure beside a peer and a floor, in about half an hour
+bench: setup-bench build ## Measure beside a peer and a floor, in about twenty minutes
 	go run ./bench $(ARGS)
 
 dist: web ## Build release archives for Linux and macOS in dist/

@@ -158,7 +158,7 @@ func (c *chaos) verify() {
 			}
 		}
 	}
-	c.count("answers that broke the contract", broken)
+	c.count("wrong answers", broken)
 
 	await(t, "the test's own connection", func() bool { return c.DB.PingContext(t.Context()) == nil })
 	stored, err := postgres.Column[string](t.Context(), c.DB, storedRows)

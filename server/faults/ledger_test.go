@@ -114,7 +114,7 @@ func (l *ledger) saw(s sighting) {
 
 // The rest is for after the run, and takes no lock.
 
-// answer says which outcomes the contract allows.
+// answer says which outcomes are right.
 type answer struct{ yes, no bool }
 
 func (a answer) allows(outcome bool) bool { return (outcome && a.yes) || (!outcome && a.no) }
@@ -137,7 +137,7 @@ func (l *ledger) inFeed(s sighting, id model.BlogID) answer {
 	return answer{yes: followed.yes && muted.no && gone.no, no: followed.no || muted.yes || gone.yes}
 }
 
-// judge returns the first way in which a sighting breaks the contract.
+// judge returns the first way in which a sighting is wrong.
 func (l *ledger) judge(s sighting) error {
 	for i, id := range s.blogs {
 		switch {
