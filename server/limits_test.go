@@ -50,6 +50,8 @@ func TestCostlyOperationsGetASmallCodedRefusal(t *testing.T) {
 		"an alias flood":           {`{ viewer { ` + repeated(3_000, "id") + ` } }`, fault.QueryTooCostly},
 		"a flood of feeds":         {`{ ` + repeated(150, "feed { minTime }") + ` }`, fault.QueryTooCostly},
 		"a flood of sign-ins":      {`mutation { ` + repeated(100, `signIn(handle: "a", password: "b") { token }`) + ` }`, fault.QueryTooCostly},
+		"a flood of long texts":    {`{ feed(first: 100) { nodes { ` + repeated(200, "content") + ` } } }`, fault.QueryTooCostly},
+		"nested long texts":        {`{ viewer { ` + nested(2, `blogs(first: 100) { nodes { imageUrls author { `, "id") + ` } }`, fault.QueryTooCostly},
 		"a repeated field":         {`{ viewer { ` + strings.Repeat("id ", 10_000) + ` } }`, fault.QueryTooCostly},
 		"unknown fields":           {`{ viewer { ` + repeated(150, "nothing") + ` } }`, "GRAPHQL_VALIDATION_FAILED"},
 		"deep brackets":            {nested(5_000, "{ viewer ", ""), fault.QueryTooCostly},

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/vektah/gqlparser/v2/ast"
+
+	"github.com/tributary-feed/tributary/internal/model"
 )
 
 // What a field costs, each time that it is resolved.
@@ -28,6 +30,16 @@ const (
 	maxPageSize     = 100
 	maxOffset       = 10_000
 )
+
+// charactersPerValue is how much text ValueCost pays for. Without it, aliases of
+// a long text would make a response of gigabytes.
+const charactersPerValue = 500
+
+// longTexts holds the most characters of each field that may have more than that.
+var longTexts = map[string]int{
+	"content": model.MaxContent, "imageUrls": model.MaxImages * model.MaxURL, "data": model.MaxDataBytes,
+	"avatarUrl": model.MaxURL, "bio": model.MaxBio,
+}
 
 // introspectedListSize stands for the length of an introspection list other
 // than the list of types. It is above the mean for fields and for arguments.
@@ -119,7 +131,7 @@ func (c *costing) weight(field *ast.Field, sized bool) int {
 	case sized, field.Name == "totalCount":
 		return LookupCost
 	default:
-		return ValueCost
+		return ValueCost * max(longTexts[field.Name]/charactersPerValue, 1)
 	}
 }
 

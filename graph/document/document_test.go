@@ -198,6 +198,7 @@ func TestCost(t *testing.T) {
 		"through a fragment": {"{ feed(first: 50) { ...F } } fragment F on FeedConnection { nodes { id } }", nil, 1 + 50},
 		"nested":             {"{ feed(first: 3) { nodes { likers(first: 2) { nodes { id } } } } }", nil, 1 + 3*(LookupCost+1+2)},
 		"offset":             {"{ feed(offset: 5000) { offset } }", nil, 5000 + 1},
+		"long texts":         {"{ feed(first: 1) { nodes { content imageUrls data author { avatarUrl bio } } } }", nil, 1 + 40 + 81 + 32 + 1 + 4 + 2},
 		"ids":                {`{ nodes(ids: ["a", "b", "c"]) { id } }`, nil, 3},
 		"one id":             {`query($ids: [ID!]!) { nodes(ids: $ids) { id } }`, variables{"ids": "99"}, 1},
 	} {
