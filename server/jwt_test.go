@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tributary-feed/tributary/internal/fault"
+	"github.com/tributary-feed/tributary/internal/postgres"
 	"github.com/tributary-feed/tributary/internal/servertest"
 )
 
@@ -195,6 +196,20 @@ func TestJWTsFromBeforeASignOutOrADeletionStayEnded(t *testing.T) {
 			assertRefused(t, old, undated)
 		})
 	}
+}
+
+// Nothing limits the rate of a refused credential, so it must not take a writer's place.
+func TestADeletedUsersJWTIsRefusedWithoutAWrite(t *testing.T) {
+	t.Parallel()
+	d := servertest.New(t)
+	ada := holder(d.Node(t, withJWTSecret), signed(t, claimsOf("ada", nil)))
+	ada.Act(t, "deleteUser", viewerID(t, ada))
+
+	require.NoError(t, d.DB.Transact(t.Context(), func(tx postgres.Tx) error {
+		require.NoError(t, tx.ExcludeWriters(t.Context()))
+		assertRefused(t, ada)
+		return nil
+	}))
 }
 
 func TestARotatedKeyWorksAtOnceAndTheOldOneStops(t *testing.T) {

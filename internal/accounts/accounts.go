@@ -74,11 +74,15 @@ func create(ctx context.Context, tx *changes.Tx, row *ent.UserCreate, profile mo
 	return created.ID, nil
 }
 
-// deletedAt returns when the last user with an external id was deleted, or 0.
-func deletedAt(ctx context.Context, tx *changes.Tx, externalID string) (model.Time, error) {
-	found, err := tx.Ent().Tombstone.Query().Where(tombstone.ExternalIDHash(digest(externalID))).Only(ctx)
+// deletedBefore returns when the last user with an external id was deleted, or 0.
+// It refuses a credential that was issued before that.
+func deletedBefore(ctx context.Context, db *ent.Client, externalID string, issuedAt model.Time) (model.Time, error) {
+	found, err := db.Tombstone.Query().Where(tombstone.ExternalIDHash(digest(externalID))).Only(ctx)
 	if err != nil {
 		return 0, ent.MaskNotFound(err)
+	}
+	if issuedAt < found.DeletedAt {
+		return 0, ErrTokenEnded
 	}
 	return found.DeletedAt, nil
 }

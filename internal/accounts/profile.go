@@ -54,6 +54,10 @@ func (s *Service) Upsert(ctx context.Context, externalID string, edit Edit) (id 
 
 // Provision returns the user whom a JWT names, creating them if need be.
 func (s *Service) Provision(ctx context.Context, externalID string, issuedAt model.Time) (id model.UserID, err error) {
+	// A refused token has no rate limit, so it must not get as far as a write.
+	if _, err := deletedBefore(ctx, s.db.Ent, externalID, issuedAt); err != nil {
+		return 0, err
+	}
 	err = s.write(ctx, func(tx *changes.Tx) error {
 		id, err = tx.Ent().User.Query().Where(user.ExternalID(externalID)).OnlyID(ctx)
 		if ent.IsNotFound(err) {
@@ -87,12 +91,9 @@ func (s *Service) MarkRead(ctx context.Context, id model.UserID, cursor page.Cur
 
 // createExternal creates a user on a credential that was issued at a given time.
 func createExternal(ctx context.Context, tx *changes.Tx, externalID string, edit Edit, issuedAt model.Time) (model.UserID, error) {
-	deleted, err := deletedAt(ctx, tx, externalID)
+	deleted, err := deletedBefore(ctx, tx.Ent(), externalID, issuedAt)
 	if err != nil {
 		return 0, err
-	}
-	if issuedAt < deleted {
-		return 0, ErrTokenEnded
 	}
 	generated := model.NewHandle()
 	profile := model.Profile{Handle: generated, Name: generated}
