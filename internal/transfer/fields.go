@@ -133,7 +133,7 @@ func (f *fields) value(column string) string {
 }
 
 // float matches a whole number that has been through a spreadsheet or a data frame, such as 12.0 or 1.23457E+17.
-var float = regexp.MustCompile(`^(\d+\.0|\d(\.\d+)?[Ee]\+\d+)$`)
+var float = regexp.MustCompile(`^(\d+[.,]0+|\d([.,]\d+)?[Ee]\+\d+)$`)
 
 // key returns the id of a user or a blog, or "" if it is refused.
 func (f *fields) key(column string) string {
@@ -143,7 +143,7 @@ func (f *fields) key(column string) string {
 		f.missing(column)
 	case err != nil && !merge.IsStandIn(key):
 		f.check(err)
-	case strings.ContainsAny(key, ".+") && f.cell(column).Form == table.Bare && float.MatchString(key):
+	case strings.ContainsAny(key, ".,+") && f.cell(column).Form == table.Bare && float.MatchString(key):
 		f.refuse(column, "%q has been turned into a decimal, and may have lost digits; export the column as text, or put it in quotes if it is right", key)
 	default:
 		return key

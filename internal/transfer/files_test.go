@@ -121,6 +121,8 @@ func TestBadValuesAreNamedByTheFilesColumns(t *testing.T) {
 			`{"id": 5, "author_id": "ok", "published_at": 1640692201, "content": "\u0000"}`,
 			`{"id": 6, "author_id": "ok", "published_at": 1640692201, "imageUrls": ["a.jpg"]}`,
 			`{"id": 7, "author_id": 3, "published_at": 1640692201, "content": "a"}`,
+			`{"id": 8, "author_id": "ok", "published_at": 1640692201, "imageUrls": "/a.jpg; /b.jpg"}`,
+			`{"id": 9, "author_id": "ok", "published_at": 1640692201, "imageUrls": "https://example.com/a.jpg https://example.com/b.jpg"}`,
 		}, "\n"),
 	}, transfer.Options{Map: map[string]string{"avatar_url": "picture"}})
 
@@ -146,7 +148,33 @@ func TestBadValuesAreNamedByTheFilesColumns(t *testing.T) {
 		"blogs.jsonl:5: content must not contain the NUL character",
 		"blogs.jsonl:6: imageUrls must be an http or https URL",
 		`blogs.jsonl:7: author_id "3" is the id of a row that was refused (users.csv:5)`,
+		"blogs.jsonl:8: imageUrls seems to hold several URLs",
+		"blogs.jsonl:9: imageUrls seems to hold several URLs",
 	)
+}
+
+func TestIdsThatASpreadsheetRewroteAreRefused(t *testing.T) {
+	t.Parallel()
+	o := newDatabase(t).try(t, files{"users.csv": "id;bio\n1,23457E+17;\n12.00;\n12,0;\n\"12.00\";\n1.5;\n"}, lenient)
+	assertBad(t, o.bad, `users.csv:2: id "1,23457E+17" has been turned`, `users.csv:3: id "12.00" has been turned`, `users.csv:4: id "12,0" has been turned`)
+}
+
+func TestNoRowAboveTheHeaderIsLostSilently(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t)
+	o := db.try(t, files{"users.csv": "uid,handle,language\n1,ann,en\n2,budi,id\n3,chen,zh\n"}, transfer.Options{})
+	require.ErrorContains(t, o.err, "the header on line 1")
+
+	sorted := db.load(t, files{"users.csv": "1,ann\n2,budi\nid,handle\n"})
+	require.NotEmpty(t, sorted.Notes)
+	assert.Contains(t, sorted.Notes[0], "passed over 2 line(s) above the header")
+}
+
+func TestAFileWithoutRowsIsNoted(t *testing.T) {
+	t.Parallel()
+	summary := newDatabase(t).load(t, files{"users.csv": "id\n1\n", "follows.csv": ""})
+	require.Len(t, summary.Notes, 1)
+	assert.Contains(t, summary.Notes[0], "follows.csv has no rows")
 }
 
 func gzipped(t *testing.T, text string) string {

@@ -9,7 +9,6 @@
 package transfer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,8 +67,10 @@ func Import(ctx context.Context, db *postgres.DB, paths []string, options Option
 	// otherwise roll back in the middle of a COPY, which lib/pq cannot survive.
 	err := db.Transact(context.WithoutCancel(ctx), func(tx postgres.Tx) error { return job.run(ctx, tx) })
 	if err != nil && !errors.Is(err, ErrBadRows) {
-		// The driver has several words for a cancelled statement.
-		return Summary{}, cmp.Or(ctx.Err(), err)
+		if ctx.Err() != nil { // The driver has several words for a cancelled statement.
+			err = fmt.Errorf("stopped, and nothing was imported: %w", ctx.Err())
+		}
+		return Summary{}, err
 	}
 	if err == nil && job.applied {
 		if err := merge.Analyze(ctx, db); err != nil {

@@ -106,6 +106,7 @@ func TestCancellingAtAnyStepChangesNothing(t *testing.T) {
 		}})
 		cancel()
 		require.ErrorIs(t, err, context.Canceled, step)
+		assert.ErrorContains(t, err, "nothing was imported", step)
 		assert.Equal(t, before, db.dump(t), step)
 	}
 }

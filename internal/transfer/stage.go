@@ -37,17 +37,28 @@ func (job *importer) stage(ctx context.Context, m merge.Merge, now time.Time) (a
 		if err != nil {
 			return false, fmt.Errorf("%s: %w", f.path, err)
 		}
-		if ignored := f.columns.Ignored; len(ignored) > 0 {
-			job.note("%s: ignored the columns %q; --map can name one as ours", f.path, ignored)
-		}
-		if fields.nullWords > 0 {
-			job.note("%s: read NULL as no text in %d cell(s); if it is the word, put it in quotes or pass --null-is-text", f.path, fields.nullWords)
-		}
+		job.noteOmissions(f, fields.nullWords)
 	}
 	if !slices.ContainsFunc(job.files, func(f *file) bool { return f.rows > 0 }) {
 		return true, nil // An empty file need not show its columns.
 	}
 	return allValid, job.checkMap("no file has a column named %[2]s", table.Column.FoundByAlias)
+}
+
+// noteOmissions tells of what a file had, or lacked, that is not wrong but may not be meant.
+func (job *importer) noteOmissions(f *file, nullWords int) {
+	if ignored := f.columns.Ignored; len(ignored) > 0 {
+		job.note("%s: ignored the columns %q; --map can name one as ours", f.path, ignored)
+	}
+	if above := f.columns.HeaderLine - 1; above > 0 {
+		job.note("%s: passed over %d line(s) above the header", f.path, above)
+	}
+	if nullWords > 0 {
+		job.note("%s: read NULL as no text in %d cell(s); if it is the word, put it in quotes or pass --null-is-text", f.path, nullWords)
+	}
+	if f.rows == 0 {
+		job.note("%s has no rows", f.path)
+	}
 }
 
 func (f *file) read(dialect table.Dialect, meter io.Writer, visit func(table.Row) error) error {

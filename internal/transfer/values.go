@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"time"
 
@@ -50,6 +51,9 @@ func (f *fields) data(column string) *model.JSON {
 	return &data
 }
 
+// anotherURL matches the start of a second URL after something other than a comma.
+var anotherURL = regexp.MustCompile(`[^,\s][;|\s]+(/|https?://)`)
+
 // list reads a JSON array, a PostgreSQL array, or items between commas.
 func (f *fields) list(column string) []string {
 	var (
@@ -61,6 +65,8 @@ func (f *fields) list(column string) []string {
 		err = json.Unmarshal([]byte(text), &items)
 	case strings.HasPrefix(text, "{"):
 		err = (*pq.StringArray)(&items).Scan(text)
+	case anotherURL.MatchString(text):
+		f.refuse(column, "seems to hold several URLs; separate them with commas, or write a JSON array")
 	default:
 		for item := range strings.SplitSeq(text, ",") {
 			if item = strings.TrimSpace(item); item != "" {

@@ -70,3 +70,20 @@ func TestNothingIsGuessed(t *testing.T) {
 	}
 	assertReads(t, berlin, "2021-10-31T02:00:00Z", "2021-10-31 03:00:00")
 }
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{"2021-12-28T11:50:01Z", "28.12.2021 19:50:01,5 +0530", "Dec 28, 2021 7:50 PM", "1640692201.25"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		got, err := instant.Parser{}.Parse(text)
+		if err != nil {
+			return
+		}
+		for _, order := range []instant.Order{instant.DayFirst, instant.MonthFirst} {
+			if other, err := (instant.Parser{Order: order}).Parse(text); err == nil {
+				assert.True(t, got.Equal(other), "without an order, %q was guessed", text)
+			}
+		}
+	})
+}

@@ -31,6 +31,8 @@ func (c Column) FoundByAlias() bool { return c.Alias != "" && fold(c.Found) == f
 type Columns struct {
 	Wanted  []Column
 	Ignored []string
+	// HeaderLine counts from 1, and is 0 if the file has no header.
+	HeaderLine int
 }
 
 // locate returns the position of each wanted column among names, or -1.

@@ -21,6 +21,7 @@ func readDelimited(text *bufio.Reader, format Format, dialect Dialect, columns *
 	} else if err != nil {
 		return err
 	}
+	columns.HeaderLine = head.line
 	positions, err := columns.adopt(head.names)
 	if err != nil {
 		return err
@@ -75,7 +76,7 @@ func isBlank(cells []Cell) bool {
 // isRepeatedBy spots the seam between two files that were joined.
 func (h header) isRepeatedBy(cells []Cell) bool {
 	return slices.EqualFunc(h.names, cells, func(name string, c Cell) bool {
-		return strings.TrimSpace(name) == strings.Trim(c.Text, "\ufeff ")
+		return strings.EqualFold(strings.TrimSpace(name), strings.Trim(c.Text, "\ufeff "))
 	})
 }
 

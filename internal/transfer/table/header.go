@@ -58,6 +58,11 @@ func readHeader(text *bufio.Reader, format Format, given []string, columns *Colu
 		candidate := splitHeader(line, format, columns)
 		candidate.line = i + 1
 		found, missing := columns.match(candidate.names)
+		// Below a line that names as many columns, a cell such as "id" is only data.
+		if found <= mostFound {
+			continue
+		}
+		closest, mostFound = candidate, found
 		if missing == nil {
 			if strings.Contains(strings.TrimSpace(line), "\r") {
 				return header{}, errBareCR
@@ -65,16 +70,13 @@ func readHeader(text *bufio.Reader, format Format, given []string, columns *Colu
 			_, err := text.Discard(consumed)
 			return candidate, err
 		}
-		if found > mostFound {
-			closest, mostFound = candidate, found
-		}
 	}
 	return header{}, explainNoHeader(lines[closest.line-1], closest, columns)
 }
 
 var errBareCR = errors.New("lines end in a bare carriage return; save the file as CSV UTF-8, not as Macintosh CSV")
 
-// splitHeader splits a line at the separator that reveals the most wanted columns.
+// splitHeader splits a line at the separator that reveals the most wanted columns, and then the most of any.
 func splitHeader(line string, format Format, columns *Columns) header {
 	var best header
 	mostFound := -1
@@ -82,7 +84,7 @@ func splitHeader(line string, format Format, columns *Columns) header {
 		reader := csv.NewReader(strings.NewReader(line))
 		reader.Comma, reader.LazyQuotes = rune(separator), true
 		names, _ := reader.Read() // With lazy quotes only a blank line fails, and it has no names.
-		if found, _ := columns.match(names); found > mostFound {
+		if found, _ := columns.match(names); found > mostFound || found == mostFound && len(names) > len(best.names) {
 			best, mostFound = header{names: names, separator: separator}, found
 		}
 	}

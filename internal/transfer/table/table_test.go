@@ -14,10 +14,13 @@ import (
 
 var forms = map[table.Form]string{table.Absent: "-", table.Bare: "%s", table.Quoted: "<%s>", table.Exact: "'%s'", table.Nested: "(%s)"}
 
+func wanted() *table.Columns {
+	return &table.Columns{Wanted: []table.Column{{Name: "user_id", Required: true}, {Name: "text"}}}
+}
+
 // read spells each row as "LINE user_id|text", with marks for the cells' forms, or as "LINE !problem".
 func read(text string, format table.Format, dialect table.Dialect) (rows []string, err error) {
-	columns := table.Columns{Wanted: []table.Column{{Name: "user_id", Required: true}, {Name: "text"}}}
-	err = table.Read(strings.NewReader(text), format, dialect, &columns, func(row table.Row) error {
+	err = table.Read(strings.NewReader(text), format, dialect, wanted(), func(row table.Row) error {
 		var cells []string
 		for _, cell := range row.Cells {
 			cells = append(cells, strings.Replace(forms[cell.Form], "%s", cell.Text, 1))
@@ -56,6 +59,7 @@ func TestRead(t *testing.T) {
 		"a space that is text":          {format: table.CSV, text: "user_id,text\n1, a \n", want: []string{"2 1| a "}},
 		"joined files":                  {format: table.CSV, text: "user_id\n1\n\ufeffuser_id\n2\n", want: []string{"2 1|-", "4 2|-"}},
 		"separators at the end":         {format: table.CSV, text: "user_id,text,\n1,a\n2,b,,\n", want: []string{"2 1|a", "3 2|b"}},
+		"one column and a separator":    {format: table.CSV, text: "user_id;\n1;\n", want: []string{"2 1|-"}},
 		"an empty file":                 {format: table.CSV},
 		"a spreadsheet's Unicode text":  {format: table.TSV, text: utf16, want: []string{"2 1|今天"}},
 		"quotes in plain TSV are text":  {format: table.TSV, text: "user_id\ttext\n1\t\"at last\" done\n", want: []string{`2 1|"at last" done`}},
@@ -79,6 +83,10 @@ func TestRead(t *testing.T) {
 		"PostgreSQL's COPY": {
 			format: table.TSV, dialect: escapes, text: "user_id\ttext\n1\t\"a\"\\n\\\\b\n2\t\\N\n3\t\\\\N\n4\t",
 			want: []string{"2 1|<\"a\"\n\\b>", "3 2|-", `4 3|<\N>`, "5 4|"},
+		},
+		"a header that was also given": {
+			format: table.CSV, dialect: table.Dialect{Header: []string{"user_id", "text"}}, text: "USER_ID,Text\n1,a\n",
+			want: []string{"2 1|a"},
 		},
 		"MySQL's INTO OUTFILE": {
 			format: table.CSV, dialect: table.Dialect{Backslash: table.BackslashEscapes, Header: []string{"user_id", "text"}},
@@ -115,4 +123,24 @@ func TestUnreadableFilesAreExplained(t *testing.T) {
 		_, err := read(text, table.CSV, table.Dialect{})
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{"title\nuser_id;text\r\n1;\"a\n\"\"b\"\n", "user_id\ttext\n\\N\t\"a\\\n", `{"user_id": 1, "text": ["\u00e9"]}`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, format := range []table.Format{table.CSV, table.TSV, table.JSONLines} {
+			for _, backslash := range []table.Backslash{"", table.BackslashEscapes} {
+				columns, previous := wanted(), 0
+				// A file may be refused, but the rows that it yields must be whole and in order.
+				_ = table.Read(strings.NewReader(text), format, table.Dialect{Backslash: backslash}, columns, func(row table.Row) error {
+					require.Greater(t, row.Line, previous)
+					require.NotEqual(t, row.Problem != "", len(row.Cells) == len(columns.Wanted), "either a problem or every cell")
+					previous = row.Line
+					return nil
+				})
+			}
+		}
+	})
 }
