@@ -5,9 +5,9 @@ import (
 	"net/http"
 )
 
-// contentPolicy keeps a page to its own origin. GraphiQL's editor writes inline
-// styles, and the bundler inlines small images and fonts.
-const contentPolicy = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; font-src 'self' data:; " +
+// contentPolicy keeps a page to its own origin, but for the images that blogs and users
+// link to. GraphiQL's editor writes inline styles, and the bundler inlines small images and fonts.
+const contentPolicy = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src * data:; font-src 'self' data:; " +
 	"object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
 func document(dist fs.FS, name string) http.HandlerFunc {

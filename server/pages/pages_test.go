@@ -48,6 +48,7 @@ func TestRoutes(t *testing.T) {
 		{"serve lists no users", serve, "GET /demo/users", http.StatusNotFound, ""},
 		{"serve hands out no token", serve, "POST /demo/session", http.StatusNotFound, ""},
 		{"a page keeps to its origin", serve, "GET /playground", http.StatusOK, "default-src 'self'"},
+		{"a blog's images may be anywhere", dev, "GET /", http.StatusOK, "img-src *"},
 		{"an asset is cached for good", serve, "GET /assets/a-123.js", http.StatusOK, "immutable"},
 		{"a missing asset is not", serve, "GET /assets/b.js", http.StatusNotFound, "Cache-Control: no-store"},
 

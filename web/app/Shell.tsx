@@ -22,6 +22,7 @@ export function Shell({ onSignedOut }: { onSignedOut(): void }) {
           id
           handle
           name
+          avatarUrl
         }
       }
     `,
@@ -50,13 +51,13 @@ export function Shell({ onSignedOut }: { onSignedOut(): void }) {
             <Brand />
           </Link>
           <nav aria-label="Main">
-            <Tab href="/">
+            <Tab href="/" covers="/top">
               <House /> Home
             </Tab>
             <Tab href="/people">
               <UsersRound /> People
             </Tab>
-            <Tab href={profilePath(viewer)}>
+            <Tab href={profilePath(viewer)} covers={`${profilePath(viewer)}/`}>
               <UserRound /> Profile
             </Tab>
             <a href="/playground">

@@ -77,6 +77,24 @@ test("blog text stays text", async () => {
   expect(await page.locator("article .text *").count()).toBe(0);
 });
 
+test("images and avatars are drawn, and a broken avatar or an empty name has a stand-in", async () => {
+  const { reader, author } = await User.pair(server);
+  await reader.request(`mutation { updateProfile(input: { avatarUrl: "/gone.png" }) { __typename } }`);
+  await author.request(`mutation {
+    updateProfile(input: { name: "", avatarUrl: "/pictures/me" }) { __typename }
+    publishBlog(input: { imageUrls: ["/pictures/1", "/pictures/2"] }) { __typename }
+  }`);
+  const page = await signIn(reader.handle, "/people");
+  await page.route("/pictures/*", (route) => route.fulfill({ path: "app/ui/logo.svg" }));
+  await link(page, "Home").click();
+
+  const loaded = (images: HTMLImageElement[]) => images.filter((image) => image.naturalWidth > 0).length;
+  await expect.poll(() => page.locator("article img").evaluateAll(loaded)).toBe(3);
+  await page.locator(".row:has(textarea) .avatar", { hasText: "u" }).waitFor();
+  await page.locator("article").getByRole("link", { name: author.handle }).click();
+  await page.locator(".profile img").waitFor();
+});
+
 test("a blog shows before the reply, and is published once if the reply is lost", async () => {
   const page = await signIn((await User.signUp(server)).handle);
   // With the page loaded, the next request is the mutation.
@@ -122,6 +140,7 @@ test("a demo user reads Top and a profile, then mutes and blocks", async () => {
   await page.goto("/top");
   await page.getByRole("button", { name: "Ada Marsh" }).click();
   await expectBlogs(page).toHaveLength(20);
+  expect(await link(page, "Home").getAttribute("aria-current")).toBe("page");
 
   await page.goto("/users/ben");
   await link(page, "Page 2").click();
@@ -134,6 +153,12 @@ test("a demo user reads Top and a profile, then mutes and blocks", async () => {
 
   await button(page, "Mute").click();
   await button(page, "Unmute").waitFor();
+  await link(page, "People").click();
+  const muted = page.getByRole("region", { name: "Muted" });
+  await muted.getByText("Unmute").click();
+  await muted.getByText("Unmute").waitFor({ state: "detached" });
+
+  await muted.getByText("Ben Okoro").click();
   await button(page, "Block").click();
   await page.getByText("You have blocked this user").waitFor();
   await link(page, "People").click();

@@ -16,12 +16,14 @@ const fragment = graphql`
     id
     title
     content
+    imageUrls
     publishedAt
     editedAt
     author {
       id
       handle
       name
+      avatarUrl
     }
     ...LikeButton_blog
   }
@@ -45,7 +47,7 @@ export function BlogCard(props: { blog: BlogCard_blog$key }) {
       <Avatar user={blog.author} />
       <div>
         <header className="byline">
-          <Link href={profilePath(blog.author)}>{blog.author.name}</Link>
+          <Link href={profilePath(blog.author)}>{blog.author.name || blog.author.handle}</Link>
           <span>@{blog.author.handle}</span>
           <time dateTime={blog.publishedAt} title={new Date(blog.publishedAt).toLocaleString()}>
             {ago(blog.publishedAt)}
@@ -60,6 +62,13 @@ export function BlogCard(props: { blog: BlogCard_blog$key }) {
             {blog.content}
           </p>
         )}
+        <div className="images">
+          {blog.imageUrls.map((url, index) => (
+            <a key={index} href={url} target="_blank">
+              <img src={url} alt={`Image ${index + 1}`} loading="lazy" />
+            </a>
+          ))}
+        </div>
         <footer inert={isOptimistic(blog)}>
           <LikeButton blog={blog} />
           {blog.author.id === viewer.id && (

@@ -39,6 +39,7 @@ export function Composer({ connectionId }: { connectionId: string }) {
       author: viewer,
       title: null,
       content: draft.content,
+      imageUrls: [],
       publishedAt: new Date().toISOString(),
       editedAt: null,
       likeCount: 0,

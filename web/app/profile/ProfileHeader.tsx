@@ -11,6 +11,7 @@ const fragment = graphql`
     id
     handle
     name
+    avatarUrl
     bio
     isPrivate
     blogCount

@@ -11,8 +11,10 @@ const fragment = graphql`
     id
     handle
     name
+    avatarUrl
     bio
     requestedViewer
+    viewerIsMuting
     ...FollowButton_user
   }
 `;
@@ -24,12 +26,17 @@ export function UserRow(props: { user: UserRow_user$key }) {
       <Avatar user={user} />
       <div>
         <div className="byline">
-          <Link href={profilePath(user)}>{user.name}</Link>
+          <Link href={profilePath(user)}>{user.name || user.handle}</Link>
           <span>@{user.handle}</span>
         </div>
         <small dir="auto">{user.bio}</small>
       </div>
       <div className="buttons">
+        {user.viewerIsMuting && (
+          <RelationButton action="unmute" userId={user.id}>
+            Unmute
+          </RelationButton>
+        )}
         {user.requestedViewer ? (
           <>
             <RelationButton action="accept" userId={user.id}>

@@ -1,6 +1,9 @@
 import { createContext, use } from "react";
+import type { ShellQuery$data } from "../__generated__/ShellQuery.graphql";
 
-export const ViewerContext = createContext({ id: "", handle: "", name: "" });
+type Viewer = ShellQuery$data["viewer"];
+
+export const ViewerContext = createContext<Viewer>({ id: "", handle: "", name: "", avatarUrl: null });
 
 /** The signed-in user. */
 export const useViewer = () => use(ViewerContext);
