@@ -33,6 +33,7 @@ type Request struct {
 	Caller  auth.Caller
 	Address netip.Prefix
 	// Viewer is replaced after each mutation, which gqlgen runs one at a time.
+	// A subscription drops it on starting, so only root fields may read it.
 	Viewer *view.Viewer
 }
 

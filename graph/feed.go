@@ -104,7 +104,10 @@ func (r subscriptionResolver) FeedUpdated(ctx context.Context, since *string, in
 	if err != nil {
 		return nil, err
 	}
-	return r.Hub.Subscribe(ctx, requestOf(ctx).Caller, cursor, valueOf(includeOwn))
+	// The request lives as long as the stream, whose events each have a viewer of their own.
+	request := requestOf(ctx)
+	request.Viewer = nil
+	return r.Hub.Subscribe(ctx, request.Caller, cursor, valueOf(includeOwn))
 }
 
 func readPage(ctx context.Context, blogs feed.Feed, args page.Args) (*feed.Connection, error) {

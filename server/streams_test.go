@@ -3,10 +3,12 @@ package server_test
 import (
 	"fmt"
 	"io"
+	"runtime"
 	"runtime/pprof"
 	"strings"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/coder/websocket"
 	"github.com/stretchr/testify/assert"
@@ -165,6 +167,25 @@ func TestAStalledSubscriberHoldsUpNobody(t *testing.T) {
 	for range 10 {
 		reading.Adds(t, ben.Publish(t, strings.Repeat("x", 20_000)))
 	}
+}
+
+// A head holds up to a megabyte of recent blogs, and each subscription may have started at another.
+func TestASubscriptionDoesNotKeepTheHeadThatItStartedAt(t *testing.T) {
+	t.Parallel()
+	node := servertest.New(t).Node(t)
+	ben := node.User(t, "ben")
+	open := subscribeEveryWay(t, node, follower(t, node, "ada", ben))
+	head := weak.Make(node.Head())
+
+	id := ben.Publish(t, "Hello")
+	for _, stream := range open {
+		stream.Adds(t, id)
+	}
+	require.Eventually(t, func() bool {
+		runtime.GC()
+		return head.Value() == nil
+	}, servertest.Patience, 100*time.Millisecond)
+	assert.Equal(t, len(open), node.Metric(t, "tributary_subscribers"))
 }
 
 // Not parallel, since it looks at every goroutine of the process.
