@@ -5326,8 +5326,8 @@ type RankingMutation struct {
 	id             *int64
 	user_id        *model.UserID
 	adduser_id     *model.UserID
-	blog_ids       *[]model.BlogID
-	appendblog_ids []model.BlogID
+	blog_ids       *[]int64
+	appendblog_ids []int64
 	expires_at     *time.Time
 	clearedFields  map[string]struct{}
 	done           bool
@@ -5496,13 +5496,13 @@ func (m *RankingMutation) ResetUserID() {
 }
 
 // SetBlogIds sets the "blog_ids" field.
-func (m *RankingMutation) SetBlogIds(mi []model.BlogID) {
-	m.blog_ids = &mi
+func (m *RankingMutation) SetBlogIds(i []int64) {
+	m.blog_ids = &i
 	m.appendblog_ids = nil
 }
 
 // BlogIds returns the value of the "blog_ids" field in the mutation.
-func (m *RankingMutation) BlogIds() (r []model.BlogID, exists bool) {
+func (m *RankingMutation) BlogIds() (r []int64, exists bool) {
 	v := m.blog_ids
 	if v == nil {
 		return
@@ -5513,7 +5513,7 @@ func (m *RankingMutation) BlogIds() (r []model.BlogID, exists bool) {
 // OldBlogIds returns the old "blog_ids" field's value of the Ranking entity.
 // If the Ranking object wasn't provided to the builder, the object is fetched from the database.
 // An error is returned if the mutation operation is not UpdateOne, or the database query fails.
-func (m *RankingMutation) OldBlogIds(ctx context.Context) (v []model.BlogID, err error) {
+func (m *RankingMutation) OldBlogIds(ctx context.Context) (v []int64, err error) {
 	if !m.op.Is(OpUpdateOne) {
 		return v, errors.New("OldBlogIds is only allowed on UpdateOne operations")
 	}
@@ -5527,13 +5527,13 @@ func (m *RankingMutation) OldBlogIds(ctx context.Context) (v []model.BlogID, err
 	return oldValue.BlogIds, nil
 }
 
-// AppendBlogIds adds mi to the "blog_ids" field.
-func (m *RankingMutation) AppendBlogIds(mi []model.BlogID) {
-	m.appendblog_ids = append(m.appendblog_ids, mi...)
+// AppendBlogIds adds i to the "blog_ids" field.
+func (m *RankingMutation) AppendBlogIds(i []int64) {
+	m.appendblog_ids = append(m.appendblog_ids, i...)
 }
 
 // AppendedBlogIds returns the list of values that were appended to the "blog_ids" field in this mutation.
-func (m *RankingMutation) AppendedBlogIds() ([]model.BlogID, bool) {
+func (m *RankingMutation) AppendedBlogIds() ([]int64, bool) {
 	if len(m.appendblog_ids) == 0 {
 		return nil, false
 	}
@@ -5672,7 +5672,7 @@ func (m *RankingMutation) SetField(name string, value ent.Value) error {
 		m.SetUserID(v)
 		return nil
 	case ranking.FieldBlogIds:
-		v, ok := value.([]model.BlogID)
+		v, ok := value.([]int64)
 		if !ok {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}

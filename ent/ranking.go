@@ -23,7 +23,7 @@ type Ranking struct {
 	// UserID holds the value of the "user_id" field.
 	UserID model.UserID `json:"user_id,omitempty"`
 	// BlogIds holds the value of the "blog_ids" field.
-	BlogIds []model.BlogID `json:"blog_ids,omitempty"`
+	BlogIds []int64 `json:"blog_ids,omitempty"`
 	// ExpiresAt holds the value of the "expires_at" field.
 	ExpiresAt    time.Time `json:"expires_at,omitempty"`
 	selectValues sql.SelectValues

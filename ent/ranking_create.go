@@ -30,7 +30,7 @@ func (_c *RankingCreate) SetUserID(v model.UserID) *RankingCreate {
 }
 
 // SetBlogIds sets the "blog_ids" field.
-func (_c *RankingCreate) SetBlogIds(v []model.BlogID) *RankingCreate {
+func (_c *RankingCreate) SetBlogIds(v []int64) *RankingCreate {
 	_c.mutation.SetBlogIds(v)
 	return _c
 }
@@ -206,7 +206,7 @@ func (u *RankingUpsert) AddUserID(v model.UserID) *RankingUpsert {
 }
 
 // SetBlogIds sets the "blog_ids" field.
-func (u *RankingUpsert) SetBlogIds(v []model.BlogID) *RankingUpsert {
+func (u *RankingUpsert) SetBlogIds(v []int64) *RankingUpsert {
 	u.Set(ranking.FieldBlogIds, v)
 	return u
 }
@@ -299,7 +299,7 @@ func (u *RankingUpsertOne) UpdateUserID() *RankingUpsertOne {
 }
 
 // SetBlogIds sets the "blog_ids" field.
-func (u *RankingUpsertOne) SetBlogIds(v []model.BlogID) *RankingUpsertOne {
+func (u *RankingUpsertOne) SetBlogIds(v []int64) *RankingUpsertOne {
 	return u.Update(func(s *RankingUpsert) {
 		s.SetBlogIds(v)
 	})
@@ -561,7 +561,7 @@ func (u *RankingUpsertBulk) UpdateUserID() *RankingUpsertBulk {
 }
 
 // SetBlogIds sets the "blog_ids" field.
-func (u *RankingUpsertBulk) SetBlogIds(v []model.BlogID) *RankingUpsertBulk {
+func (u *RankingUpsertBulk) SetBlogIds(v []int64) *RankingUpsertBulk {
 	return u.Update(func(s *RankingUpsert) {
 		s.SetBlogIds(v)
 	})

@@ -52,13 +52,13 @@ func (_u *RankingUpdate) AddUserID(v model.UserID) *RankingUpdate {
 }
 
 // SetBlogIds sets the "blog_ids" field.
-func (_u *RankingUpdate) SetBlogIds(v []model.BlogID) *RankingUpdate {
+func (_u *RankingUpdate) SetBlogIds(v []int64) *RankingUpdate {
 	_u.mutation.SetBlogIds(v)
 	return _u
 }
 
 // AppendBlogIds appends value to the "blog_ids" field.
-func (_u *RankingUpdate) AppendBlogIds(v []model.BlogID) *RankingUpdate {
+func (_u *RankingUpdate) AppendBlogIds(v []int64) *RankingUpdate {
 	_u.mutation.AppendBlogIds(v)
 	return _u
 }
@@ -177,13 +177,13 @@ func (_u *RankingUpdateOne) AddUserID(v model.UserID) *RankingUpdateOne {
 }
 
 // SetBlogIds sets the "blog_ids" field.
-func (_u *RankingUpdateOne) SetBlogIds(v []model.BlogID) *RankingUpdateOne {
+func (_u *RankingUpdateOne) SetBlogIds(v []int64) *RankingUpdateOne {
 	_u.mutation.SetBlogIds(v)
 	return _u
 }
 
 // AppendBlogIds appends value to the "blog_ids" field.
-func (_u *RankingUpdateOne) AppendBlogIds(v []model.BlogID) *RankingUpdateOne {
+func (_u *RankingUpdateOne) AppendBlogIds(v []int64) *RankingUpdateOne {
 	_u.mutation.AppendBlogIds(v)
 	return _u
 }

@@ -96,7 +96,8 @@ func (Ranking) Fields() []ent.Field {
 	return []ent.Field{
 		field.Int64("id").Comment("A hash of the reader and the order.").Annotations(entsql.Annotation{Incremental: new(false)}),
 		userID("user_id"),
-		field.JSON("blog_ids", []model.BlogID{}),
+		// Not BlogIDs, which the second version of encoding/json writes as the API spells them.
+		field.JSON("blog_ids", []int64{}),
 		field.Time("expires_at"),
 	}
 }

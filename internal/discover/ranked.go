@@ -101,7 +101,7 @@ func (s *Service) newRanking(ctx context.Context, viewer *view.Viewer, home feed
 	sum := sha256.Sum256([]byte(postgres.Array(append([]model.BlogID{model.BlogID(viewer.ID)}, order...))))
 	id := int64(binary.BigEndian.Uint64(sum[:]) >> 2)
 	return id, order, s.db.Ent.Ranking.Create().
-		SetID(id).SetUserID(viewer.ID).SetBlogIds(order).SetExpiresAt(time.Now().Add(rankingTTL)).
+		SetID(id).SetUserID(viewer.ID).SetBlogIds(convert[int64](order)).SetExpiresAt(time.Now().Add(rankingTTL)).
 		OnConflictColumns(ranking.FieldID).UpdateExpiresAt().Exec(ctx)
 }
 
@@ -112,7 +112,15 @@ func (s *Service) storedRanking(ctx context.Context, viewer *view.Viewer, id int
 	} else if err != nil {
 		return nil, err
 	}
-	return stored.BlogIds, nil
+	return convert[model.BlogID](stored.BlogIds), nil
+}
+
+func convert[To, From ~int64](ids []From) []To {
+	converted := make([]To, len(ids))
+	for i, id := range ids {
+		converted[i] = To(id)
+	}
+	return converted
 }
 
 func (s *Service) affinity(ctx context.Context, viewer model.UserID) (map[model.UserID]int, error) {
