@@ -122,11 +122,18 @@ func (h *Hub) follow(s *stream, authors model.Users) {
 	if s.ctx.Err() != nil {
 		authors = nil // remove may have run already.
 	}
-	for _, author := range s.authors.Minus(authors) {
-		h.byAuthor.remove(author, s)
-	}
-	for _, author := range authors.Minus(s.authors) {
-		h.byAuthor.add(author, s)
+	// One pass over both sorted sets, because every request's poll may be waiting for the lock.
+	for old, next := s.authors, authors; len(old) > 0 || len(next) > 0; {
+		switch {
+		case len(next) == 0 || (len(old) > 0 && old[0] < next[0]):
+			h.byAuthor.remove(old[0], s)
+			old = old[1:]
+		case len(old) == 0 || next[0] < old[0]:
+			h.byAuthor.add(next[0], s)
+			next = next[1:]
+		default:
+			old, next = old[1:], next[1:]
+		}
 	}
 	s.authors = authors
 }

@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -142,6 +143,16 @@ func TestAStreamOutlivesARestartOfTheTail(t *testing.T) {
 	assert.Empty(t, untilReset(events))
 	next := f.publish()
 	assert.Equal(t, next, (<-events).Blog.ID)
+}
+
+func TestAStreamIsIndexedUnderItsPresentAuthors(t *testing.T) {
+	t.Parallel()
+	hub := NewHub(nil, nil, nil, nil, nil)
+	s := &stream{hub: hub, ctx: t.Context()}
+	for _, authors := range []model.Users{{2, 4}, {1, 2, 3, 5}, {3, 4}, {3, 4}, {6}, nil} {
+		hub.follow(s, authors)
+		assert.ElementsMatch(t, authors, slices.Collect(maps.Keys(hub.byAuthor)))
+	}
 }
 
 func TestSubscriptionsAreCappedAndLeaveNoTrace(t *testing.T) {
