@@ -58,11 +58,13 @@ type Stores struct {
 	DatabaseURL string     `group:"Stores" env:"DATABASE_URL" placeholder:"URL" help:"PostgreSQL, as postgres://USER:PASSWORD@HOST/DATABASE."`
 	RedisURL    string     `group:"Stores" env:"REDIS_URL" placeholder:"URL" help:"Redis 7 or Valkey, as redis://HOST:PORT. Without it, PostgreSQL serves every page."`
 	RedisMode   inbox.Mode `group:"Stores" env:"TRIBUTARY_REDIS_MODE" default:"single" enum:"single,sentinel,cluster" help:"single, sentinel or cluster."`
+	// RedisTimeout is not a setting. Zero is the store's default.
+	RedisTimeout time.Duration `kong:"-"`
 }
 
 // Redis returns the configuration of the Redis store.
 func (s Stores) Redis(inboxes Inboxes) inbox.Config {
-	return inbox.Config{URL: s.RedisURL, Mode: s.RedisMode, Size: inboxes.InboxSize, TTL: inboxes.InboxTTL}
+	return inbox.Config{URL: s.RedisURL, Mode: s.RedisMode, Size: inboxes.InboxSize, TTL: inboxes.InboxTTL, Timeout: s.RedisTimeout}
 }
 
 // check reports every setting that is wrong, without quoting any that may be secret.

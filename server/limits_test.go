@@ -133,6 +133,14 @@ func limited(t *testing.T, node *servertest.Node, n int, mutation string, header
 	return strings.Count(send(t, http.MethodPost, node.Anonymous.URL, string(body), headers...).Body, string(fault.RateLimited))
 }
 
+// patientWithRedis keeps a stalled machine from passing for an outage, in which each node would count for itself.
+func patientWithRedis(t *testing.T) *servertest.Deployment {
+	t.Helper()
+	d := servertest.New(t)
+	d.Stores.RedisTimeout = servertest.Patience
+	return d
+}
+
 // These are counted and then refused as bad input, which spares the tests a password hash for each.
 const (
 	cheapSignUp = `signUp(input: {handle: "ada", password: "short"})`
@@ -141,7 +149,7 @@ const (
 
 func TestSignUpsAreCountedByAliasAcrossNodes(t *testing.T) {
 	t.Parallel()
-	d := servertest.New(t)
+	d := patientWithRedis(t)
 	a, b := d.Node(t, withRateLimits), d.Node(t, withRateLimits)
 	assert.Zero(t, limited(t, a, auth.SignUps.Count-2, cheapSignUp))
 	assert.Equal(t, 3, limited(t, b, 5, cheapSignUp))
@@ -153,7 +161,7 @@ func TestSignUpsAreCountedByAliasAcrossNodes(t *testing.T) {
 
 func TestSignInsAreCountedByHandleAndByAddressAcrossNodes(t *testing.T) {
 	t.Parallel()
-	d := servertest.New(t)
+	d := patientWithRedis(t)
 	a, b := d.Node(t, withRateLimits), d.Node(t, withRateLimits)
 	attempts := auth.PasswordAttempts.Count
 	assert.Zero(t, limited(t, a, attempts, fmt.Sprintf(cheapSignIn, "ada")))
@@ -184,7 +192,7 @@ func TestForwardedAddressesCountOnlyFromTrustedProxies(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			node := servertest.New(t).Node(t, withRateLimits, func(s *settings) { s.TrustedProxies = test.proxies })
+			node := patientWithRedis(t).Node(t, withRateLimits, func(s *settings) { s.TrustedProxies = test.proxies })
 			require.Zero(t, limited(t, node, auth.SignUps.Count, cheapSignUp, "X-Forwarded-For", test.first))
 			for _, hops := range test.same {
 				assert.Equal(t, 1, limited(t, node, 1, cheapSignUp, "X-Forwarded-For", hops), hops)

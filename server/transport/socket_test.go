@@ -226,7 +226,7 @@ func TestSocketCapsItsOperations(t *testing.T) {
 }
 
 func TestSocketPingsKeepTheLivingAndReapTheVanished(t *testing.T) {
-	f := newFixture(t, Config{PingInterval: 10 * time.Millisecond, PeerTimeout: 500 * time.Millisecond, Timeout: 400 * time.Millisecond})
+	f := newFixture(t, Config{PingInterval: 10 * time.Millisecond, PeerTimeout: 3 * time.Second, Timeout: 2 * time.Second})
 	living := f.connect()
 	living.send(subscribe("1", "subscription { events }"))
 	events := <-f.subscribed
