@@ -157,7 +157,7 @@ func (s *Server) assemble(ctx context.Context) (err error) {
 
 	writes := changes.NewLog(db, s.pokes.Wrote)
 	views := view.NewStore(db, int64(s.config.CacheMB*(1<<20)))
-	feeds := feed.NewReader(db, views, s.redis, s.config.PushLimit)
+	feeds := feed.NewReader(db, tail, views, s.redis, s.config.PushLimit)
 	users := accounts.NewService(db, writes, s.Chores, s.config.SessionTTL)
 	authenticator := auth.New(views, tail, users, s.config.ServiceKey, jwts)
 	hub := live.NewHub(tail, views, feeds, authenticator, s.log)

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/tributary-feed/tributary/internal/batch"
+	"github.com/tributary-feed/tributary/internal/changes"
 	"github.com/tributary-feed/tributary/internal/inbox"
 	"github.com/tributary-feed/tributary/internal/model"
 	"github.com/tributary-feed/tributary/internal/page"
@@ -39,7 +40,7 @@ type Source string
 const (
 	// FromInbox is the reader's ZSET.
 	FromInbox Source = "inbox"
-	// FromBuild is the query that rebuilt the reader's ZSET.
+	// FromBuild is the pull that rebuilt the reader's ZSET.
 	FromBuild Source = "build"
 	// FromPull is the authors' timelines, and PostgreSQL below them.
 	FromPull Source = "pull"
@@ -48,6 +49,7 @@ const (
 // Reader opens feeds.
 type Reader struct {
 	db      *postgres.DB
+	tail    *changes.Tail
 	views   *view.Store
 	inboxes *inbox.Store
 	// pullOnly leaves inboxes alone, so that none exists to be pushed to.
@@ -61,9 +63,9 @@ type Reader struct {
 }
 
 // NewReader returns a reader.
-func NewReader(db *postgres.DB, views *view.Store, inboxes *inbox.Store, pushLimit model.PushLimit) *Reader {
+func NewReader(db *postgres.DB, tail *changes.Tail, views *view.Store, inboxes *inbox.Store, pushLimit model.PushLimit) *Reader {
 	return &Reader{
-		db: db, views: views, inboxes: inboxes, pullOnly: pushLimit == model.PullEveryone,
+		db: db, tail: tail, views: views, inboxes: inboxes, pullOnly: pushLimit == model.PullEveryone,
 		newestStretches: stretchQueue(db, false), oldestStretches: stretchQueue(db, true),
 		builds: semaphore.NewWeighted(maxBuilds),
 		Reads:  map[Source]*atomic.Int64{FromInbox: {}, FromBuild: {}, FromPull: {}},
@@ -153,13 +155,10 @@ func (f Feed) positions(ctx context.Context, span page.Span, n int) ([]page.Posi
 		f.reader.Reads[source].Add(1)
 	}
 	var err error
-	switch {
-	case source != FromPull:
+	if source == FromPull {
+		err = f.reader.pullEveryone(ctx, merge, f.authors)
+	} else {
 		err = f.reader.pull(ctx, merge, f.notPushed())
-	case len(f.authors) <= maxTimelines:
-		err = f.reader.pull(ctx, merge, f.authors)
-	default:
-		err = f.reader.pullRows(ctx, merge, f.authors)
 	}
 	return merge.Positions, err
 }

@@ -13,6 +13,14 @@ import (
 // reader. More would push other readers' out of the cache.
 const maxTimelines = 1_000
 
+// pullEveryone is pull for all of a reader's authors, however many.
+func (r *Reader) pullEveryone(ctx context.Context, merge *page.Merge, authors model.Users) error {
+	if len(authors) > maxTimelines {
+		return r.pullRows(ctx, merge, authors)
+	}
+	return r.pull(ctx, merge, authors)
+}
+
 // pull offers the blogs of some authors: from their timelines, and from
 // PostgreSQL for those whose timelines do not reach far enough back.
 func (r *Reader) pull(ctx context.Context, merge *page.Merge, authors model.Users) error {

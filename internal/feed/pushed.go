@@ -59,12 +59,15 @@ func (f Feed) build(ctx context.Context, box inbox.Inbox) (page.Window, bool) {
 		return page.Window{}, false
 	}
 	defer f.reader.builds.Release(1)
-	// Not clipped to the head, nor read from timelines: a newer blog may have
-	// been pushed before the inbox existed.
 	size := f.reader.inboxes.Size()
 	newest := page.NewMerge(page.Everything, size, math.MaxInt64)
 	err := box.Build(ctx, f.viewer.Head.Newest.ID, func() ([]page.Position, error) {
-		err := f.reader.pullRows(ctx, newest, f.viewer.Authors(false))
+		// A blog newer than the request's head may have been pushed before the
+		// inbox existed. So the timelines catch up, and nothing is clipped.
+		if _, err := f.reader.tail.Sync(ctx); err != nil {
+			return nil, err
+		}
+		err := f.reader.pullEveryone(ctx, newest, f.viewer.Authors(false))
 		return newest.Positions, err
 	})
 	return page.Window{Positions: newest.Positions, Complete: len(newest.Positions) < size}, err == nil

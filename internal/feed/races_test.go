@@ -64,6 +64,19 @@ func TestARebuildIncludesBlogsPushedSinceItsRequestArrived(t *testing.T) {
 	r.assertExact(feed.FromInbox)
 }
 
+func TestARebuildIncludesBlogsThatAnotherNodePushed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.assertExact(feed.FromBuild) // The author's timeline is now in memory.
+	r.Redis.Do("DEL", r.Redis.Key("*feeds:*"))
+	slow, want := r.arrive(r.reader), r.ExpectedFeed(t, r.reader.ID)
+	r.author.Publish(t, "pushed while there is no inbox, and before this node polls")
+	r.node.DrainFanOut(t)
+
+	assert.Equal(t, want, r.read(slow, feed.FromBuild))
+	r.assertExact(feed.FromInbox)
+}
+
 func TestARebuildIsStampedWithTheFollowsThatItRead(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -72,7 +72,7 @@ func newRig(t *testing.T) *rig {
 func (r *rig) restart() {
 	r.tail, r.views = changes.NewTail(r.db), view.NewStore(r.db, 1<<24)
 	r.tail.Listen(r.views, noStreams{})
-	r.feeds = feed.NewReader(r.db, r.views, r.inboxes, 1)
+	r.feeds = feed.NewReader(r.db, r.tail, r.views, r.inboxes, 1)
 	r.worker = fanout.NewWorker(r.db, r.tail, r.inboxes)
 }
 

@@ -76,7 +76,7 @@ func (in Inbox) read(ctx context.Context, latest model.Time, count int, ttl time
 }
 
 // Build replaces the inbox with what load returns: the feed's newest Size blogs,
-// read from PostgreSQL after load is called. newest is any committed blog id.
+// as of a moment after load is called. newest is any committed blog id.
 func (in Inbox) Build(ctx context.Context, newest model.BlogID, load func() ([]page.Position, error)) error {
 	token, ttl := newToken(), in.store.config.TTL.Milliseconds()
 	reply, err := in.store.do(ctx, call{beginScript, in.keys, []any{
