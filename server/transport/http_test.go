@@ -120,6 +120,7 @@ func TestHTTPRefusals(t *testing.T) {
 		"string variables":  {call{body: `{"query": "{ echo }", "variables": "secret"}`}, 400, "BAD_USER_INPUT", nil},
 		"invalid UTF-8":     {call{body: echo("\"\xff\"")}, 400, "BAD_USER_INPUT", nil},
 		"invalid UTF-8 URL": {get("{ echo(value: \"\xff\") }"), 400, "BAD_USER_INPUT", nil},
+		"repeated key":      {call{body: echo(`{"a": 1, "a": 2}`)}, 400, "BAD_USER_INPUT", nil},
 		"high surrogate":    {call{body: echo(`"\ud83d\u0041"`)}, 400, "BAD_USER_INPUT", nil},
 		"low surrogate":     {call{body: echo(`"\\\ude00"`)}, 400, "BAD_USER_INPUT", nil},
 		"syntax":            {call{body: ask("{")}, 200, "GRAPHQL_PARSE_FAILED", nil},

@@ -1,13 +1,14 @@
 package transport
 
 import (
-	"bytes"
-	"encoding/json"
+	jsonv1 "encoding/json"
 	"errors"
 	"net/url"
 	"unicode/utf8"
 
 	"github.com/99designs/gqlgen/graphql"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tributary-feed/tributary/graph/document"
 	"github.com/tributary-feed/tributary/internal/fault"
@@ -15,23 +16,21 @@ import (
 
 // request is the parameters of an operation, as every transport spells them.
 type request struct {
-	Query         string `json:"query"`
-	OperationName string `json:"operationName"`
-	Variables     object `json:"variables"`
-	Extensions    object `json:"extensions"`
+	Query         string         `json:"query"`
+	OperationName string         `json:"operationName"`
+	Variables     map[string]any `json:"variables"`
+	Extensions    map[string]any `json:"extensions"`
 }
 
-// object is a JSON object whose numbers stay exact.
-type object map[string]any
-
-func (o *object) UnmarshalJSON(data []byte) error {
-	if string(data) == "{}" { // It is common, and a Decoder is not cheap.
-		return nil
+// exactNumbers keeps numbers as their text, in the type that gqlgen expects.
+var exactNumbers = json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, value *any) error {
+	if decoder.PeekKind() != '0' {
+		return errors.ErrUnsupported
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return decoder.Decode((*map[string]any)(o))
-}
+	number, err := decoder.ReadValue()
+	*value = jsonv1.Number(number)
+	return err
+}))
 
 // decodeJSON reads a request from a body or a WebSocket payload.
 // The result shares no memory with data.
@@ -73,25 +72,25 @@ func (r *request) params() (*graphql.RawParams, error) {
 	return &graphql.RawParams{Query: r.Query, OperationName: r.OperationName, Variables: r.Variables, Extensions: r.Extensions}, nil
 }
 
-// unmarshal refuses the text that encoding/json would silently replace with
-// U+FFFD, and words its errors so that they quote nothing of the request.
+// unmarshal words its errors so that they quote nothing of the request.
 func unmarshal(what string, data []byte, into any) error {
-	if !utf8.Valid(data) {
-		return badRequest("%s must be valid UTF-8", what)
-	}
-	if document.HasLoneSurrogate(data) {
-		return badRequest(`%s must not have half of a surrogate pair in a \u escape`, what)
-	}
-	err := json.Unmarshal(data, into)
-	if err == nil {
+	err := json.Unmarshal(data, into, exactNumbers)
+	switch {
+	case err == nil:
 		return nil
+	case !utf8.Valid(data):
+		return badRequest("%s must be valid UTF-8", what)
+	case document.HasLoneSurrogate(data):
+		return badRequest(`%s must not have half of a surrogate pair in a \u escape`, what)
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		return badRequest("%s must not have the same key twice in one object", what)
 	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		switch mismatch.Field {
+	if mismatch, ok := errors.AsType[*json.SemanticError](err); ok {
+		switch field := mismatch.JSONPointer.LastToken(); field {
 		case "query", "operationName":
-			return fault.Invalid(mismatch.Field, "must be a string")
+			return fault.Invalid(field, "must be a string")
 		case "variables", "extensions":
-			return fault.Invalid(mismatch.Field, "must be an object")
+			return fault.Invalid(field, "must be an object")
 		}
 	}
 	return badRequest("%s must be one JSON object", what)
