@@ -61,7 +61,7 @@ func (s *Store) loadBlogs(ctx context.Context, ids []model.BlogID) (map[model.Bl
 	return blogs, postgres.Each(ctx, s.db, query, []any{postgres.Array(ids)}, []any{
 		postgres.Into(&b.ID), postgres.Into(&b.AuthorID), &b.Title, &b.Content, postgres.IntoJSON(&b.ImageURLs), &b.Data,
 		&b.External, &b.RetryKey, postgres.Into(&b.PublishedAt), &b.EditedAt, postgres.Into(&b.LikeCount),
-	}, func() { blogs[b.ID] = new(b) })
+	}, func() { blogs[b.ID] = packBlog(b) })
 }
 
 func withLikeCount(b *model.Blog, count int) *model.Blog {

@@ -84,7 +84,7 @@ func (s *Store) loadUsers(ctx context.Context, ids []model.UserID) (map[model.Us
 		postgres.Into(&u.ID), &u.Handle, &u.HandleKey, &u.Name, &u.Bio, &u.AvatarURL, &u.Data, &u.IsPrivate, &u.External, postgres.Into(&u.CreatedAt),
 		postgres.Into(&u.BlogCount), postgres.Into(&u.FollowerCount), postgres.Into(&u.FollowingCount), postgres.Into(&u.RequesterCount),
 		&u.FeedVersion, &u.AuthVersion, postgres.Into(&u.SignedOutAt), &u.ReadCursor,
-	}, func() { users[u.ID] = new(u) })
+	}, func() { users[u.ID] = packUser(u) })
 }
 
 func userSize(u *model.User) int {
