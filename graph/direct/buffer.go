@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/vektah/gqlparser/v2/ast"
+
+	"github.com/tributary-feed/tributary/internal/scratch"
 )
 
 const (
@@ -37,7 +39,10 @@ func (b *buffer) release() {
 // MarshalGQL hands the JSON over and releases b. gqlgen calls it at most once.
 func (b *buffer) MarshalGQL(w io.Writer) {
 	if response, ok := w.(*bytes.Buffer); ok && response.Available() < len(b.bytes) {
-		response.Grow(len(b.bytes) + tailBytes)
+		roomy := scratch.Get()
+		roomy.Grow(response.Len() + len(b.bytes) + tailBytes)
+		roomy.Write(response.Bytes())
+		*response = *roomy
 	}
 	_, _ = w.Write(b.bytes) // gqlgen writes to memory.
 	b.release()

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"net"
+
+	"github.com/tributary-feed/tributary/internal/scratch"
 )
 
 // Corking returns a listener on whose connections a response leaves in one
@@ -49,8 +51,8 @@ func inOneWrite(ctx context.Context, write func()) {
 		write()
 		return
 	}
-	held := newBuffer()
-	defer releaseBuffer(held)
+	held := scratch.Get()
+	defer scratch.Put(held)
 	conn.held = held
 	write()
 	conn.held = nil

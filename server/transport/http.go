@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bytes"
 	"errors"
 	"net/http"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"github.com/tributary-feed/tributary/internal/fault"
+	"github.com/tributary-feed/tributary/internal/scratch"
 )
 
 // Header values are shared between responses, to save allocating them.
@@ -57,7 +59,9 @@ func (x *exchange) serve() {
 		x.w.Header().Set("Allow", http.MethodPost)
 		x.writeJSON(http.StatusMethodNotAllowed, operation.refuse(listOf(badRequest("send mutations by POST"))))
 	case operation.kind != ast.Subscription:
-		x.answer(operation.execute())
+		response := operation.execute()
+		x.answer(response)
+		scratch.Put(bytes.NewBuffer(response.Data))
 	case x.accepts.events:
 		x.streamEvents(operation, credentials)
 	default:
@@ -88,8 +92,8 @@ func (x *exchange) read() (params *graphql.RawParams, status int, err error) {
 func (x *exchange) readBody() (params *graphql.RawParams, status int, err error) {
 	// net/http lifts the deadline when the body ends.
 	_ = http.NewResponseController(x.w).SetReadDeadline(x.peerDeadline())
-	body := newBuffer()
-	defer releaseBuffer(body)
+	body := scratch.Get()
+	defer scratch.Put(body)
 	if _, err := body.ReadFrom(http.MaxBytesReader(x.w, x.r.Body, MaxRequestBytes)); err != nil {
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 			return nil, http.StatusRequestEntityTooLarge, errTooLarge
@@ -147,8 +151,8 @@ func statusOf(refusal *graphql.Response) int {
 // writeJSON sends the body in one write of known length. Copying it together
 // is far cheaper than the system call that each further piece would cost.
 func (x *exchange) writeJSON(status int, response *graphql.Response) {
-	body := newBuffer()
-	defer releaseBuffer(body)
+	body := scratch.Get()
+	defer scratch.Put(body)
 	writeResponse(body, response)
 
 	header := x.w.Header()

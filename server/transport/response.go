@@ -3,28 +3,10 @@ package transport
 import (
 	"bytes"
 	"encoding/json"
-	"sync"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 )
-
-// maxPooledBytes keeps one huge message from pinning its memory.
-const maxPooledBytes = 256 << 10
-
-// buffers are borrowed for one read or write, so an idle stream holds none.
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-func newBuffer() *bytes.Buffer {
-	return buffers.Get().(*bytes.Buffer)
-}
-
-func releaseBuffer(buffer *bytes.Buffer) {
-	if buffer.Cap() <= maxPooledBytes {
-		buffer.Reset()
-		buffers.Put(buffer)
-	}
-}
 
 // writeResponse writes a response as JSON, copying its data as it is.
 // A response to a request that never ran has errors and no data key.

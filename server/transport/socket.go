@@ -13,6 +13,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/tributary-feed/tributary/internal/fault"
+	"github.com/tributary-feed/tributary/internal/scratch"
 )
 
 // closeGrace is how long a client has to answer a close frame.
@@ -208,8 +209,8 @@ func (s *socket) send(ctx context.Context, compose func(out *bytes.Buffer)) bool
 	if ctx.Err() != nil {
 		return false
 	}
-	out := newBuffer()
-	defer releaseBuffer(out)
+	out := scratch.Get()
+	defer scratch.Put(out)
 	compose(out)
 
 	// A write that is cancelled cuts the connection, so it does not run under ctx.

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/99designs/gqlgen/graphql"
+
+	"github.com/tributary-feed/tributary/internal/scratch"
 )
 
 // streamEvents serves a subscription in graphql-sse's distinct connections mode.
@@ -94,8 +96,8 @@ func (e *eventWriter) keepAlive(interval time.Duration) (stop func()) {
 // next sends a response, and reports whether the client took it.
 func (e *eventWriter) next(response *graphql.Response) bool {
 	const prefix = "event: next\ndata: "
-	event := newBuffer()
-	defer releaseBuffer(event)
+	event := scratch.Get()
+	defer scratch.Put(event)
 	event.WriteString(prefix)
 	writeResponse(event, response)
 	flatten(event.Bytes()[len(prefix):])
