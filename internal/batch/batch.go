@@ -1,14 +1,15 @@
 // Package batch lets concurrent callers share one trip to a store.
 //
-// There is no waiting period: a lone caller's trip starts at once, and callers
-// who arrive during it share the next. A caller never joins a trip that began
-// before it called, so its answer is at least as fresh as its own would be.
+// A lone caller's trip starts at once, and callers who arrive during it share
+// the next. A caller never joins a trip that began before it called, so its
+// answer is at least as fresh as its own would be.
 package batch
 
 import (
 	"context"
 	"runtime"
 	"sync"
+	"time"
 )
 
 // maxRound bounds the size of one trip.
@@ -20,6 +21,10 @@ type Func[In, Out any] func(ctx context.Context, inputs []In) ([]Out, error)
 
 // Queue gathers inputs into rounds, and runs a limited number at once.
 type Queue[In, Out any] struct {
+	// Rest, if set before first use, is the pause after a trip that took so long
+	// and had company. It makes a busy queue's trips fewer and fuller.
+	Rest func(trip time.Duration) time.Duration
+
 	run Func[In, Out]
 
 	mu      sync.Mutex
@@ -76,9 +81,20 @@ func (q *Queue[In, Out]) work() {
 		if next == nil {
 			return
 		}
+		began := time.Now()
 		next.outputs, next.err = q.run(context.Background(), next.inputs)
+		rests := q.Rest != nil && (len(next.inputs) > 1 || q.anyWaiting())
 		close(next.done)
+		if rests {
+			time.Sleep(q.Rest(time.Since(began)))
+		}
 	}
+}
+
+func (q *Queue[In, Out]) anyWaiting() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.waiting) > 0
 }
 
 // take returns the oldest waiting round, or retires the worker.

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -59,6 +60,28 @@ func TestCallersShareTheNextTripAndNeverTheOneInFlight(t *testing.T) {
 			assert.Equal(t, 2*input, output)
 		}
 		assert.Equal(t, [][]int{{0}, {1, 2}}, store.trips)
+	})
+}
+
+func TestAQueueRestsOnlyAfterATripThatHadCompany(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		store, q := newDoubler(1)
+		q.Rest = func(time.Duration) time.Duration { return time.Second }
+		for input := range 2 {
+			call(t.Context(), q, input)
+			store.outcomes <- nil
+			synctest.Wait()
+		}
+		call(t.Context(), q, 2)
+		call(t.Context(), q, 3)
+		close(store.outcomes)
+		synctest.Wait()
+		call(t.Context(), q, 4)
+
+		time.Sleep(time.Minute)
+		synctest.Wait()
+		assert.Equal(t, [][]int{{0}, {1}, {2}, {3, 4}}, store.trips)
 	})
 }
 

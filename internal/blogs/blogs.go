@@ -22,8 +22,8 @@ type Writer struct {
 // NewWriter returns a writer.
 func NewWriter(log *changes.Log, pushLimit model.PushLimit) *Writer {
 	w := &Writer{log: log, pushLimit: pushLimit}
-	w.publishes = changes.NewGroup(log, 1, w.publishAll)
-	w.likes = changes.NewGroup(log, 1, castAll)
+	w.publishes = changes.NewGroup(log, w.publishAll)
+	w.likes = changes.NewGroup(log, castAll)
 	return w
 }
 

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"context"
+	"time"
 
 	"github.com/tributary-feed/tributary/internal/batch"
 	"github.com/tributary-feed/tributary/internal/postgres"
@@ -20,10 +21,10 @@ type member[T any] struct {
 	write  T
 }
 
-// NewGroup returns a group with at most so many transactions in flight. work
-// notes the outcome of each write in it, and returns an error only to fail them all.
-func NewGroup[T any](log *Log, transactions int, work func(context.Context, *Tx, []T) error) *Group[T] {
-	return &Group[T]{log: log, queue: batch.New(transactions, func(ctx context.Context, members []member[T]) ([]struct{}, error) {
+// NewGroup returns a group with one transaction in flight. work notes the outcome
+// of each write in it, and returns an error only to fail them all.
+func NewGroup[T any](log *Log, work func(context.Context, *Tx, []T) error) *Group[T] {
+	queue := batch.New(1, func(ctx context.Context, members []member[T]) ([]struct{}, error) {
 		ctx, cancel := context.WithTimeout(ctx, postgres.StatementTimeout)
 		defer cancel()
 		return make([]struct{}, len(members)), log.commit(ctx, func(tx *Tx) error {
@@ -36,8 +37,14 @@ func NewGroup[T any](log *Log, transactions int, work func(context.Context, *Tx,
 			}
 			return work(ctx, tx, writes)
 		})
-	})}
+	})
+	queue.Rest = rest
+	return &Group[T]{log: log, queue: queue}
 }
+
+// rest keeps a steady stream of writes from running a transaction for every one
+// or two. Transactions slow down on a busy machine, so that is when it saves most.
+func rest(transaction time.Duration) time.Duration { return min(2*transaction, 10*time.Millisecond) }
 
 // Write returns once the transaction that took the write has ended. After an
 // error the write may still be in use, and must not be read.
