@@ -39,55 +39,55 @@ linters:
               desc: only internal/inbox speaks to Redis
         # The layers of docs/architecture.md. Each rule keeps a row from the rows below it.
         below-cli:
-          files: ["**/server/**", "**/graph/**", "**/internal/{demo,devstack,live,transfer,audit,auth,accounts,discover,chores,social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,page,model,fault,logs,client}/**", "!$test"]
+          files: ["**/server/**", "**/graph/**", "**/internal/{demo,devstack,live,transfer,audit,auth,accounts,discover,chores,social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,scratch,page,model,fault,logs,client}/**", "!$test"]
           deny:
             - pkg: github.com/tributary-feed/tributary/internal/cli$
         below-server:
-          files: ["**/graph/**", "**/internal/{live,transfer,audit,auth,accounts,discover,chores,social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,page,model,fault,logs,client}/**", "!$test"]
+          files: ["**/graph/**", "**/internal/{live,transfer,audit,auth,accounts,discover,chores,social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,scratch,page,model,fault,logs,client}/**", "!$test"]
           deny:
             - pkg: github.com/tributary-feed/tributary/server
             - pkg: github.com/tributary-feed/tributary/internal/demo
             - pkg: github.com/tributary-feed/tributary/internal/devstack
         below-graph:
-          files: ["**/internal/{live,transfer,audit,auth,accounts,discover,chores,social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,page,model,fault,logs,client}/**", "!$test"]
+          files: ["**/internal/{live,transfer,audit,auth,accounts,discover,chores,social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,scratch,page,model,fault,logs,client}/**", "!$test"]
           deny:
             - pkg: github.com/tributary-feed/tributary/graph
         below-live:
-          files: ["**/internal/{auth,accounts,discover,chores,social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,page,model,fault,logs,client}/**", "!$test"]
+          files: ["**/internal/{auth,accounts,discover,chores,social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,scratch,page,model,fault,logs,client}/**", "!$test"]
           deny:
             - pkg: github.com/tributary-feed/tributary/internal/live
             - pkg: github.com/tributary-feed/tributary/internal/transfer
             - pkg: github.com/tributary-feed/tributary/internal/audit
         below-auth:
-          files: ["**/internal/{accounts,discover,chores,social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,page,model,fault,logs,client}/**", "!$test"]
+          files: ["**/internal/{accounts,discover,chores,social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,scratch,page,model,fault,logs,client}/**", "!$test"]
           deny:
             - pkg: github.com/tributary-feed/tributary/internal/auth
         below-accounts:
-          files: ["**/internal/{chores,social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,page,model,fault,logs,client}/**", "!$test"]
+          files: ["**/internal/{chores,social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,scratch,page,model,fault,logs,client}/**", "!$test"]
           deny:
             - pkg: github.com/tributary-feed/tributary/internal/accounts
             - pkg: github.com/tributary-feed/tributary/internal/discover
         below-chores:
-          files: ["**/internal/{social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,page,model,fault,logs,client}/**", "!$test"]
+          files: ["**/internal/{social,blogs,feed,fanout,view,changes,postgres,inbox,cache,batch,scratch,page,model,fault,logs,client}/**", "!$test"]
           deny:
             - pkg: github.com/tributary-feed/tributary/internal/chores
         below-social:
-          files: ["**/internal/{view,changes,postgres,inbox,cache,batch,page,model,fault,logs,client}/**", "!$test"]
+          files: ["**/internal/{view,changes,postgres,inbox,cache,batch,scratch,page,model,fault,logs,client}/**", "!$test"]
           deny:
             - pkg: github.com/tributary-feed/tributary/internal/social
             - pkg: github.com/tributary-feed/tributary/internal/blogs
             - pkg: github.com/tributary-feed/tributary/internal/feed
             - pkg: github.com/tributary-feed/tributary/internal/fanout
         below-view:
-          files: ["**/internal/{changes,postgres,inbox,cache,batch,page,model,fault,logs,client}/**", "!$test"]
+          files: ["**/internal/{changes,postgres,inbox,cache,batch,scratch,page,model,fault,logs,client}/**", "!$test"]
           deny:
             - pkg: github.com/tributary-feed/tributary/internal/view
         below-changes:
-          files: ["**/internal/{postgres,inbox,cache,batch,page,model,fault,logs,client}/**", "!$test"]
+          files: ["**/internal/{postgres,inbox,cache,batch,scratch,page,model,fault,logs,client}/**", "!$test"]
           deny:
             - pkg: github.com/tributary-feed/tributary/internal/changes
         below-postgres:
-          files: ["**/internal/{cache,batch,page,model,fault,logs,client}/**", "!$test"]
+          files: ["**/internal/{cache,batch,scratch,page,model,fault,logs,client}/**", "!$test"]
           deny:
             - pkg: github.com/tributary-feed/tributary/internal/postgres
             - pkg: github.com/tributary-feed/tributary/internal/inbox

@@ -39,10 +39,7 @@ func (b *buffer) release() {
 // MarshalGQL hands the JSON over and releases b. gqlgen calls it at most once.
 func (b *buffer) MarshalGQL(w io.Writer) {
 	if response, ok := w.(*bytes.Buffer); ok && response.Available() < len(b.bytes) {
-		roomy := scratch.Get()
-		roomy.Grow(response.Len() + len(b.bytes) + tailBytes)
-		roomy.Write(response.Bytes())
-		*response = *roomy
+		scratch.Grow(response, len(b.bytes)+tailBytes)
 	}
 	_, _ = w.Write(b.bytes) // gqlgen writes to memory.
 	b.release()

@@ -7,8 +7,12 @@ import (
 	"sync"
 )
 
-// maxBytes keeps one huge message from pinning its memory.
-const maxBytes = 256 << 10
+const (
+	// maxBytes keeps one huge message from pinning its memory.
+	maxBytes = 256 << 10
+	// minLoan leaves out events, whose buffer lasts as long as their stream.
+	minLoan = 4 << 10
+)
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
@@ -20,5 +24,23 @@ func Put(buffer *bytes.Buffer) {
 	if buffer.Cap() <= maxBytes {
 		buffer.Reset()
 		buffers.Put(buffer)
+	}
+}
+
+// Grow is buffer.Grow for a buffer that a library made, and that cannot be Put.
+// Its bytes go back through Reclaim.
+func Grow(buffer *bytes.Buffer, n int) {
+	if n >= minLoan && buffer.Available() < n {
+		borrowed := Get()
+		borrowed.Write(buffer.Bytes())
+		*buffer = *borrowed
+	}
+	buffer.Grow(n)
+}
+
+// Reclaim takes bytes that nobody will read again.
+func Reclaim(data []byte) {
+	if cap(data) >= minLoan {
+		Put(bytes.NewBuffer(data))
 	}
 }

@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"bytes"
 	"errors"
 	"net/http"
 	"strconv"
@@ -61,7 +60,7 @@ func (x *exchange) serve() {
 	case operation.kind != ast.Subscription:
 		response := operation.execute()
 		x.answer(response)
-		scratch.Put(bytes.NewBuffer(response.Data))
+		scratch.Reclaim(response.Data)
 	case x.accepts.events:
 		x.streamEvents(operation, credentials)
 	default:

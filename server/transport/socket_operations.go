@@ -9,6 +9,7 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"github.com/tributary-feed/tributary/internal/fault"
+	"github.com/tributary-feed/tributary/internal/scratch"
 )
 
 var errTooManyOperations = fault.New(fault.QueryTooCostly, "a WebSocket may run %d operations at once; complete one first", MaxSocketOperations)
@@ -92,6 +93,7 @@ func (r *running) run(payload json.RawMessage) {
 			return
 		}
 		r.next(response)
+		scratch.Reclaim(response.Data)
 		r.finish(nil)
 	}
 }
