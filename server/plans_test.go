@@ -26,6 +26,7 @@ const crowd = `
 	INSERT INTO mutes (user_id, muted_id) SELECT a, a + d FROM generate_series(1, 2000) a, generate_series(31, 35) d;
 	INSERT INTO blocks (user_id, blocked_id) SELECT a, a + d FROM generate_series(1, 2000) a, generate_series(41, 45) d;
 	INSERT INTO blogs (id, author_id, content, published_at, external_id) SELECT n, 1 + n % 2000, 'text', n, 'b' || n FROM generate_series(1, 20000) n;
+	INSERT INTO blogs (id, author_id, content, published_at) SELECT n, 101 + n % 2, 'text', n - 20000 FROM generate_series(20001, 20400) n;
 	INSERT INTO likes (user_id, blog_id) SELECT a, a * d FROM generate_series(1, 2000) a, generate_series(1, 10) d;
 	INSERT INTO receipts (author_id, key, digest, blog_id) SELECT author_id, id, '', id FROM blogs;
 	INSERT INTO sessions (token_hash, user_id, expires_at) SELECT sha256(handle::bytea), id, now() + interval '1 day' FROM users`
@@ -33,6 +34,7 @@ const crowd = `
 // everyKindOfWork reaches each hot statement, as user 100.
 var everyKindOfWork = []string{
 	`{ feed { totalCount nodes { likers { totalCount } author { followsViewer requestedViewer commonFollows { totalCount } knownFollowers { totalCount } } } } }`,
+	`{ feed(minTime: 100) { nodes { id } } }`,
 	`{ rankedFeed { nodes { id } } suggestedUsers(first: 100) { id } followRequests { totalCount } mutedUsers { totalCount } blockedUsers { totalCount } }`,
 	`{ user(handle: "p101") { followers { totalCount } following { totalCount } blogPage(page: 2, size: 2) { nodes { id } } } }`,
 	`mutation { publishBlog(input: {content: "new"}, idempotencyKey: "k") { blog { id } } likeBlog(id: "b_101") { blog { id } } }`,
@@ -81,7 +83,7 @@ func TestEveryStatementLooksUpOnlyWhatItNeeds(t *testing.T) {
 			assert.NotEqual(t, "Seq Scan", p.Type, statement)
 			if p.Index != "" {
 				indexes = append(indexes, p.Index)
-				assert.True(t, slices.Contains(readWhole, p.Index) || strings.Contains(p.Condition, leadingColumn(t, d, p.Index)),
+				assert.True(t, p.Limited && p.Condition == "" || slices.Contains(readWhole, p.Index) || strings.Contains(p.Condition, leadingColumn(t, d, p.Index)),
 					"all of %s is read by %s", p.Index, statement)
 			}
 		})
@@ -121,12 +123,16 @@ type plan struct {
 	Type      string `json:"Node Type"`
 	Index     string `json:"Index Name"`
 	Condition string `json:"Index Cond"`
+	Filter    string
 	Plans     []plan
+	// Limited says that the scan stops after a number of entries.
+	Limited bool `json:"-"`
 }
 
 func (p plan) walk(visit func(plan)) {
 	visit(p)
 	for _, child := range p.Plans {
+		child.Limited = p.Type == "Limit" && child.Filter == ""
 		child.walk(visit)
 	}
 }
