@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +24,14 @@ const (
 // smallCaches compares the peer with a node whose caches hold a tenth of what first pages use.
 func (r *rig) smallCaches(ctx context.Context) error {
 	if err := r.startPeer(ctx); err != nil {
+		return err
+	}
+	// Building inboxes fills caches that reading them does not use.
+	builder, err := r.ours.serve(ctx)
+	if err != nil {
+		return err
+	}
+	if err := builder.stop(); err != nil {
 		return err
 	}
 	roomy, err := r.ours.serve(ctx)
@@ -81,6 +90,8 @@ func (r *rig) underWrites(ctx context.Context) error {
 			client.Vars{"id": fmt.Sprint("external:", other)}, nil)
 	}
 
+	// The writers share the machine, and a second thread would mostly spin looking for work.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	var landed, seconds float64
 	quiet := r.hammer(&ours.target, r.draw(r.firstPage))
 	busy := func(ctx context.Context) (s sample, err error) {
