@@ -51,6 +51,7 @@ func TestCostlyOperationsGetASmallCodedRefusal(t *testing.T) {
 		"a flood of feeds":         {`{ ` + repeated(150, "feed { minTime }") + ` }`, fault.QueryTooCostly},
 		"a flood of sign-ins":      {`mutation { ` + repeated(100, `signIn(handle: "a", password: "b") { token }`) + ` }`, fault.QueryTooCostly},
 		"a flood of long texts":    {`{ feed(first: 100) { nodes { ` + repeated(200, "content") + ` } } }`, fault.QueryTooCostly},
+		"a flood of overlaps":      {`{ viewer { ` + repeated(200, "knownFollowers(first: 0) { __typename }") + ` } }`, fault.QueryTooCostly},
 		"nested long texts":        {`{ viewer { ` + nested(2, `blogs(first: 100) { nodes { imageUrls author { `, "id") + ` } }`, fault.QueryTooCostly},
 		"a repeated field":         {`{ viewer { ` + strings.Repeat("id ", 10_000) + ` } }`, fault.QueryTooCostly},
 		"unknown fields":           {`{ viewer { ` + repeated(150, "nothing") + ` } }`, "GRAPHQL_VALIDATION_FAILED"},

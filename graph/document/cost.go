@@ -17,6 +17,10 @@ const (
 	ValueCost = 1
 	// LookupCost is for a field that may query a store: a page or a totalCount.
 	LookupCost = 100
+	// IntersectionCost is for commonFollows, which compares two whole sets.
+	IntersectionCost = 400
+	// SweepCost is for a field that may look up each of the viewer's follows.
+	SweepCost = 1_000
 	// RootCost is for a field of Query or Subscription.
 	RootCost = 2_000
 	// MutationCost is for a field of Mutation.
@@ -128,6 +132,10 @@ func (c *costing) weight(field *ast.Field, sized bool) int {
 		return MutationCost
 	case parent == c.schema.Query, parent == c.schema.Subscription:
 		return RootCost
+	case field.Name == "commonFollows":
+		return IntersectionCost
+	case field.Name == "knownFollowers", field.Name == "totalCount" && parent.Name == "FeedConnection":
+		return SweepCost
 	case sized, field.Name == "totalCount":
 		return LookupCost
 	default:

@@ -194,7 +194,7 @@ func TestCost(t *testing.T) {
 		"huge":               {page, variables{"n": json.Number("9223372036854775807")}, 1},
 		"variable's default": {"query($n: Int = 7) { feed(last: $n) { nodes { id } } }", nil, 1 + 7},
 		"argument's default": {"query($n: Int) { suggestedUsers(first: $n) { id } }", nil, 10},
-		"totalCount is once": {"{ feed(first: 50) { totalCount pageInfo { endCursor } } }", nil, LookupCost + 2},
+		"totalCount is once": {"{ feed(first: 50) { totalCount pageInfo { endCursor } } }", nil, SweepCost + 2},
 		"through a fragment": {"{ feed(first: 50) { ...F } } fragment F on FeedConnection { nodes { id } }", nil, 1 + 50},
 		"nested":             {"{ feed(first: 3) { nodes { likers(first: 2) { nodes { id } } } } }", nil, 1 + 3*(LookupCost+1+2)},
 		"offset":             {"{ feed(offset: 5000) { offset } }", nil, 5000 + 1},
