@@ -1,12 +1,13 @@
 package model
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tributary-feed/tributary/internal/fault"
 )
@@ -20,11 +21,14 @@ type JSON string
 
 // ParseJSON accepts the text of one JSON object.
 func ParseJSON(text string) (JSON, error) {
-	var compact bytes.Buffer
-	if err := json.Compact(&compact, []byte(text)); err != nil || compact.Bytes()[0] != '{' {
-		return "", fault.Invalid("data", "must be a JSON object")
+	if !utf8.ValidString(text) {
+		return "", notUTF8("data")
 	}
-	return JSON(compact.String()), nil
+	value := jsontext.Value(text)
+	if err := value.Format(jsontext.PreserveRawStrings(true)); err != nil || value.Kind() != '{' {
+		return "", fault.Invalid("data", "must be a JSON object, with no repeated key and no half of a surrogate pair")
+	}
+	return JSON(value), nil
 }
 
 func (j *JSON) validate() error {

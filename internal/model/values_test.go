@@ -63,6 +63,8 @@ func TestDataIsAnObjectWithoutNUL(t *testing.T) {
 		`{"a": "\u0000"}`:         false,
 		`{"a": "\\\u0000"}`:       false,
 		"{\"a\": \"\xff\"}":       false,
+		`{"a": "\ud83d"}`:         false,
+		`{"a": 1, "a": 2}`:        false,
 		`[]`:                      false,
 		`{`:                       false,
 		``:                        false,

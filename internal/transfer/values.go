@@ -1,12 +1,12 @@
 package transfer
 
 import (
-	"encoding/json"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/alexedwards/argon2id"
+	"github.com/go-json-experiment/json"
 	"github.com/lib/pq"
 
 	"github.com/tributary-feed/tributary/internal/model"

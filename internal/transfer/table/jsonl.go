@@ -2,12 +2,14 @@ package table
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 func readJSONLines(text io.Reader, columns *Columns, visit func(Row) error) error {
@@ -39,7 +41,6 @@ type objectReader struct {
 }
 
 func (r *objectReader) read(line []byte) (cells []Cell, problem string) {
-	// Package json would replace the bad bytes without a word.
 	if !utf8.Valid(line) {
 		return nil, "the line " + NotUTF8
 	}
@@ -47,7 +48,7 @@ func (r *objectReader) read(line []byte) (cells []Cell, problem string) {
 	if line[0] != '{' {
 		return nil, "the line is not a JSON object; " + remedy
 	}
-	var object map[string]json.RawMessage
+	var object map[string]jsontext.Value
 	if err := json.Unmarshal(line, &object); err != nil {
 		return nil, fmt.Sprintf("the line is not valid JSON (%v); %s", err, remedy)
 	}
@@ -68,7 +69,7 @@ func (r *objectReader) read(line []byte) (cells []Cell, problem string) {
 }
 
 // cellOf keeps a number's own digits, since an id may not fit a float.
-func cellOf(value json.RawMessage) Cell {
+func cellOf(value jsontext.Value) Cell {
 	switch value[0] {
 	case 'n':
 		return Cell{}
