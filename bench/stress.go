@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -83,11 +84,18 @@ func (r *rig) underWrites(ctx context.Context) error {
 		return ours.as(readers[i]).Do(ctx, `mutation($id: ID!) { likeBlog(id: $id) { blog { likeCount } } }`,
 			client.Vars{"id": blogs[rand.IntN(len(blogs))].ID}, nil)
 	}
+	// As in an app, a reader follows someone whose profile has been looked at.
+	profiles := make([]struct{ User struct{ ID string } }, len(readers))
+	strangers := slices.DeleteFunc(r.random.Perm(r.Users), func(index int) bool { return slices.Contains(r.readers, index+1) })
+	err = inParallel(ctx, len(profiles), func(ctx context.Context, i int) error {
+		return ours.Do(ctx, `query($h: String) { user(handle: $h) { id } }`, client.Vars{"h": fmt.Sprint("user", strangers[i]+1)}, &profiles[i])
+	})
+	if err != nil {
+		return err
+	}
 	follow := func(ctx context.Context) error {
-		reader := r.readers[rand.IntN(len(r.readers))]
-		other := (reader+rand.IntN(r.Users-1))%r.Users + 1
-		return ours.Client.As(fmt.Sprint("external:", reader)).Do(ctx, `mutation($id: ID!) { followUser(id: $id) { user { followerCount } } }`,
-			client.Vars{"id": fmt.Sprint("external:", other)}, nil)
+		return ours.as(readers[rand.IntN(len(readers))]).Do(ctx, `mutation($id: ID!) { followUser(id: $id) { user { followerCount } } }`,
+			client.Vars{"id": profiles[rand.IntN(len(profiles))].User.ID}, nil)
 	}
 
 	// The writers share the machine, and a second thread would mostly spin looking for work.
