@@ -24,6 +24,9 @@ type Queue[In, Out any] struct {
 	// Rest, if set before first use, is the pause after a trip that took so long
 	// and had company. It makes a busy queue's trips fewer and fuller.
 	Rest func(trip time.Duration) time.Duration
+	// Patience, if set before first use, is how long a round's callers wait from
+	// when the first of them called. One timer is cheaper than a context for each.
+	Patience time.Duration
 
 	run Func[In, Out]
 
@@ -37,6 +40,9 @@ type round[In, Out any] struct {
 	outputs []Out
 	err     error
 	done    chan struct{}
+	// late is nil without Patience.
+	late  chan struct{}
+	timer *time.Timer
 }
 
 // New returns a queue with at most the given number of trips in flight.
@@ -53,6 +59,8 @@ func (q *Queue[In, Out]) Do(ctx context.Context, input In) (output Out, err erro
 			return output, joined.err
 		}
 		return joined.outputs[place], nil
+	case <-joined.late:
+		return output, context.DeadlineExceeded
 	case <-ctx.Done():
 		return output, ctx.Err()
 	}
@@ -62,7 +70,7 @@ func (q *Queue[In, Out]) join(input In) (joined *round[In, Out], place int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if n := len(q.waiting); n == 0 || len(q.waiting[n-1].inputs) == maxRound {
-		q.waiting = append(q.waiting, &round[In, Out]{done: make(chan struct{})})
+		q.waiting = append(q.waiting, q.newRound())
 		if q.idle > 0 {
 			q.idle--
 			go q.work()
@@ -71,6 +79,15 @@ func (q *Queue[In, Out]) join(input In) (joined *round[In, Out], place int) {
 	joined = q.waiting[len(q.waiting)-1]
 	joined.inputs = append(joined.inputs, input)
 	return joined, len(joined.inputs) - 1
+}
+
+func (q *Queue[In, Out]) newRound() *round[In, Out] {
+	r := &round[In, Out]{done: make(chan struct{})}
+	if q.Patience > 0 {
+		r.late = make(chan struct{})
+		r.timer = time.AfterFunc(q.Patience, func() { close(r.late) })
+	}
+	return r
 }
 
 func (q *Queue[In, Out]) work() {
@@ -83,6 +100,9 @@ func (q *Queue[In, Out]) work() {
 		}
 		began := time.Now()
 		next.outputs, next.err = q.run(context.Background(), next.inputs)
+		if next.timer != nil {
+			next.timer.Stop()
+		}
 		rests := q.Rest != nil && (len(next.inputs) > 1 || q.anyWaiting())
 		close(next.done)
 		if rests {

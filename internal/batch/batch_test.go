@@ -85,6 +85,25 @@ func TestAQueueRestsOnlyAfterATripThatHadCompany(t *testing.T) {
 	})
 }
 
+func TestCallersGiveUpTogetherAndLaterOnesAreServed(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		store, q := newDoubler(1)
+		q.Patience = time.Second
+		began := time.Now()
+		for _, result := range []func() (int, error){call(t.Context(), q, 0), call(t.Context(), q, 1)} {
+			_, err := result()
+			require.ErrorIs(t, err, context.DeadlineExceeded)
+		}
+		assert.Equal(t, q.Patience, time.Since(began))
+
+		close(store.outcomes)
+		synctest.Wait()
+		_, err := q.Do(t.Context(), 2)
+		assert.NoError(t, err)
+	})
+}
+
 func TestTripsAreBoundedInNumberAndSize(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/tributary-feed/tributary/internal/postgres"
 )
 
-// patience is how long a request waits for a poll before it is UNAVAILABLE.
+// patience is the longest that a request waits for a poll before it is UNAVAILABLE.
 const patience = 3 * time.Second
 
 // Listener follows the tail. Its methods are called one at a time, while every
@@ -44,6 +44,7 @@ func NewTail(db *postgres.DB) *Tail {
 	t.polls = batch.New(1, func(ctx context.Context, waiters []struct{}) ([]struct{}, error) {
 		return waiters, t.advance(ctx)
 	})
+	t.polls.Patience = patience
 	return t
 }
 
@@ -52,8 +53,6 @@ func (t *Tail) Listen(caches, streams Listener) { t.caches, t.streams = caches, 
 
 // Sync returns a head that includes everything committed before the call.
 func (t *Tail) Sync(ctx context.Context) (*Head, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	if _, err := t.polls.Do(ctx, struct{}{}); err != nil {
 		return nil, fault.Outage(err)
 	}
