@@ -21,6 +21,9 @@ const (
 // noRetries turns off go-redis's own, since PostgreSQL answers sooner than they would.
 const noRetries = -1
 
+// resp2 has no push messages, which go-redis would look for with a system call around each pipeline.
+const resp2 = 2
+
 // errBadURL stands in for the parser's message, which may quote the password.
 var errBadURL = errors.New("REDIS_URL is not valid; expected redis://:PASSWORD@HOST:PORT, " +
 	"with further nodes as ?addr=HOST:PORT and, for Sentinel, &master_name=NAME")
@@ -35,21 +38,21 @@ func connect(config Config) (redis.UniversalClient, error) {
 		if err != nil {
 			return nil, errBadURL
 		}
-		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout = true, noRetries, config.Timeout
+		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout, options.Protocol = true, noRetries, config.Timeout, resp2
 		return redis.NewClusterClient(options), nil
 	case Sentinel:
 		options, err := redis.ParseFailoverURL(config.URL)
 		if err != nil || options.MasterName == "" {
 			return nil, errBadURL
 		}
-		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout = true, noRetries, config.Timeout
+		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout, options.Protocol = true, noRetries, config.Timeout, resp2
 		return redis.NewFailoverClient(options), nil
 	default:
 		options, err := redis.ParseURL(config.URL)
 		if err != nil {
 			return nil, errBadURL
 		}
-		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout = true, noRetries, config.Timeout
+		options.ContextTimeoutEnabled, options.MaxRetries, options.DialTimeout, options.Protocol = true, noRetries, config.Timeout, resp2
 		return redis.NewClient(options), nil
 	}
 }

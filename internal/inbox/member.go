@@ -1,7 +1,6 @@
 package inbox
 
 import (
-	"errors"
 	"strconv"
 	"strings"
 
@@ -36,7 +35,7 @@ func parseMembers(text string) ([]page.Position, bool) {
 		time, timeErr := strconv.ParseUint(text[:timeWidth], memberBase, 63)
 		id, idErr := strconv.ParseUint(text[timeWidth:memberWidth], memberBase, 63)
 		p := page.Position{Time: model.Time(time), ID: model.BlogID(id)}
-		if errors.Join(timeErr, idErr) != nil || !previous.NewerThan(p) {
+		if timeErr != nil || idErr != nil || !previous.NewerThan(p) {
 			return nil, false
 		}
 		positions, previous = append(positions, p), p
