@@ -156,7 +156,7 @@ func (f Feed) positions(ctx context.Context, span page.Span, n int) ([]page.Posi
 	}
 	var err error
 	if source == FromPull {
-		err = f.reader.pullEveryone(ctx, merge, f.authors)
+		err = f.reader.pullEveryone(ctx, merge, f.authors, maxTimelines)
 	} else {
 		err = f.reader.pull(ctx, merge, f.notPushed())
 	}

@@ -9,13 +9,18 @@ import (
 	"github.com/tributary-feed/tributary/internal/postgres"
 )
 
-// maxTimelines is the most authors whose timelines are worth loading for one
-// reader. More would push other readers' out of the cache.
-const maxTimelines = 1_000
+// The most authors whose timelines are worth loading for one reader.
+const (
+	// maxTimelines keeps one reader from pushing the others' out of the cache.
+	maxTimelines = 1_000
+	// maxBuildTimelines is lower, as a rebuild uses them only once. Loading so
+	// many costs about twice as much as the query that they replace.
+	maxBuildTimelines = 250
+)
 
-// pullEveryone is pull for all of a reader's authors, however many.
-func (r *Reader) pullEveryone(ctx context.Context, merge *page.Merge, authors model.Users) error {
-	if len(authors) > maxTimelines {
+// pullEveryone is pull for all of a reader's authors, unless there are too many for timelines.
+func (r *Reader) pullEveryone(ctx context.Context, merge *page.Merge, authors model.Users, mostTimelines int) error {
+	if len(authors) > mostTimelines {
 		return r.pullRows(ctx, merge, authors)
 	}
 	return r.pull(ctx, merge, authors)

@@ -67,7 +67,7 @@ func (f Feed) build(ctx context.Context, box inbox.Inbox) (page.Window, bool) {
 		if _, err := f.reader.tail.Sync(ctx); err != nil {
 			return nil, err
 		}
-		err := f.reader.pullEveryone(ctx, newest, f.viewer.Authors(false))
+		err := f.reader.pullEveryone(ctx, newest, f.viewer.Authors(false), maxBuildTimelines)
 		return newest.Positions, err
 	})
 	return page.Window{Positions: newest.Positions, Complete: len(newest.Positions) < size}, err == nil
