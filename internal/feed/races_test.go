@@ -71,7 +71,7 @@ func TestARebuildIncludesBlogsThatAnotherNodePushed(t *testing.T) {
 	r.Redis.Do("DEL", r.Redis.Key("*feeds:*"))
 	slow, want := r.arrive(r.reader), r.ExpectedFeed(t, r.reader.ID)
 	r.author.Publish(t, "pushed while there is no inbox, and before this node polls")
-	r.node.DrainFanOut(t)
+	r.another().fanOut()
 
 	assert.Equal(t, want, r.read(slow, feed.FromBuild))
 	r.assertExact(feed.FromInbox)

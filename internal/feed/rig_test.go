@@ -76,6 +76,13 @@ func (r *rig) restart() {
 	r.worker = fanout.NewWorker(r.db, r.tail, r.inboxes)
 }
 
+// another returns a second read path on the same stores.
+func (r *rig) another() *rig {
+	other := &rig{t: r.t, reader: r.reader, db: r.db, inboxes: r.inboxes}
+	other.restart()
+	return other
+}
+
 type noStreams struct{}
 
 func (noStreams) Apply([]changes.Change) {}
