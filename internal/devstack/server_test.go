@@ -19,7 +19,7 @@ func TestAFailedStartQuotesTheLog(t *testing.T) {
 	require.ErrorContains(t, err, `unrecognized configuration parameter "no_such_setting"`)
 
 	_, err = StartRedis(t.Context(), t.TempDir(), "--no-such-setting", "1")
-	require.ErrorContains(t, err, "Bad directive")
+	require.ErrorContains(t, err, "no-such-setting")
 }
 
 func TestAnInterruptedFirstStartLeavesAUsableFolder(t *testing.T) {

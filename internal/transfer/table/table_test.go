@@ -95,7 +95,7 @@ func TestRead(t *testing.T) {
 		},
 		"JSON Lines": {
 			format: table.JSONLines,
-			text:   "\ufeff{\"userId\": 12345678901234567890, \"text\": \"\"}\r\n\n{\"user_id\": null, \"text\": [1]}\n[]\n{\"text\": \"caf\xe9\"}\n{\"user_id\":1,\"userId\":2}\n" +
+			text: "\ufeff{\"userId\": 12345678901234567890, \"text\": \"\"}\r\n\n{\"user_id\": null, \"text\": [1]}\n[]\n{\"text\": \"caf\xe9\"}\n{\"user_id\":1,\"userId\":2}\n" +
 				`{"text": "cut short \ud83d"}` + "\n" + `{"text": "a", "text": "b"}`,
 			want: []string{
 				"1 12345678901234567890|''", "3 -|([1])", "4 !the line is not a JSON object", "5 !the line is not UTF-8", `6 !two columns are named "userId"`,
