@@ -139,13 +139,9 @@ func (a *Authenticator) jwt(ctx context.Context, token string) (Caller, error) {
 	if err != nil {
 		return Caller{}, err
 	}
-	// A token that does not say when it was issued may be older than anything.
-	caller := Caller{ExpiresAt: claims.ExpiresAt.Time, issuedAt: new(model.Time(0))}
-	if claims.IssuedAt != nil {
-		*caller.issuedAt = model.TimeOf(claims.IssuedAt.Time)
-	}
-	if caller.ID, err = a.views.UserIDByExternalID(ctx, claims.Subject); err == nil && caller.ID == 0 {
-		if caller.ID, err = a.accounts.Provision(ctx, claims.Subject, *caller.issuedAt); err == nil {
+	caller := Caller{ExpiresAt: claims.expiresAt, issuedAt: new(claims.issuedAt)}
+	if caller.ID, err = a.views.UserIDByExternalID(ctx, claims.subject); err == nil && caller.ID == 0 {
+		if caller.ID, err = a.accounts.Provision(ctx, claims.subject, claims.issuedAt); err == nil {
 			_, err = a.tail.Sync(ctx)
 		}
 	}

@@ -2,19 +2,26 @@ package auth
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"log/slog"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+	"github.com/maypok86/otter/v2"
 
 	"github.com/tributary-feed/tributary/internal/fault"
 	"github.com/tributary-feed/tributary/internal/model"
 )
 
-// clockSkew is allowed on nbf and iat, but not on exp.
-const clockSkew = time.Minute
+const (
+	// clockSkew is allowed on nbf and iat, but not on exp.
+	clockSkew = time.Minute
+	// maxVerified bounds the tokens that are remembered, at 200 to 450 bytes each.
+	maxVerified = 50_000
+)
 
 // The algorithms are pinned to the kind of key, so that a public key can never serve as a secret.
 var (
@@ -33,19 +40,40 @@ type JWTConfig struct {
 type JWTVerifier struct {
 	parser *jwt.Parser
 	keyOf  func(context.Context, *jwt.Token) (any, error)
+	// keysVersion rises whenever keyOf may start to answer differently.
+	keysVersion atomic.Int64
+	// verified spares a token's later requests its signature, which is a fifth of a page's cost.
+	verified *otter.Cache[verification, claims]
+}
+
+type verification struct {
+	token       [sha256.Size]byte
+	keysVersion int64
+}
+
+// claims is what matters of a token that has been verified.
+type claims struct {
+	subject   string
+	expiresAt time.Time
+	// issuedAt is 0 if the token does not say, as it may then be older than anything.
+	issuedAt model.Time
 }
 
 // NewJWTVerifier returns nil if config names no provider. It does not wait for
 // the provider's keys, and keeps them fresh until ctx ends.
 func NewJWTVerifier(ctx context.Context, config JWTConfig, log *slog.Logger) *JWTVerifier {
+	v := &JWTVerifier{verified: otter.Must(&otter.Options[verification, claims]{MaximumSize: maxVerified})}
 	switch {
 	case config.Secret != "":
-		secret := func(context.Context, *jwt.Token) (any, error) { return []byte(config.Secret), nil }
-		return &JWTVerifier{parser: config.parser(secretAlgorithms), keyOf: secret}
+		v.parser = config.parser(secretAlgorithms)
+		v.keyOf = func(context.Context, *jwt.Token) (any, error) { return []byte(config.Secret), nil }
 	case config.KeysURL != "":
-		return &JWTVerifier{parser: config.parser(publicAlgorithms), keyOf: newKeySet(ctx, config.Client, config.KeysURL, log).find}
+		v.parser = config.parser(publicAlgorithms)
+		v.keyOf = newKeySet(ctx, config.Client, config.KeysURL, &v.keysVersion, log).find
+	default:
+		return nil
 	}
-	return nil
+	return v
 }
 
 func (c JWTConfig) parser(algorithms []string) *jwt.Parser {
@@ -73,25 +101,47 @@ var refusals = []struct {
 	{jwt.ErrTokenUsedBeforeIssued, "its iat is in the future"},
 }
 
-func (v *JWTVerifier) verify(ctx context.Context, token string) (*jwt.RegisteredClaims, error) {
-	claims := &jwt.RegisteredClaims{}
-	_, err := v.parser.ParseWithClaims(token, claims, func(token *jwt.Token) (any, error) { return v.keyOf(ctx, token) })
-	switch {
-	case errors.Is(err, errNoKeys):
-		return nil, errNoKeys
-	case err == nil && !model.IsKey(claims.Subject):
-		return nil, refuse("its sub must be text of 1 to 255 characters")
-	case err == nil && !time.Now().Before(claims.ExpiresAt.Time):
-		return nil, ErrExpired
-	case err == nil:
-		return claims, nil
+func (v *JWTVerifier) verify(ctx context.Context, token string) (_ claims, err error) {
+	key := verification{sha256.Sum256([]byte(token)), v.keysVersion.Load()}
+	known, ok := v.verified.GetIfPresent(key)
+	if !ok {
+		if known, err = v.parse(ctx, token); err != nil {
+			return claims{}, err
+		}
+		v.verified.Set(key, known)
+	}
+	if !time.Now().Before(known.expiresAt) {
+		return claims{}, ErrExpired
+	}
+	return known, nil
+}
+
+func (v *JWTVerifier) parse(ctx context.Context, token string) (claims, error) {
+	var all jwt.RegisteredClaims
+	_, err := v.parser.ParseWithClaims(token, &all, func(token *jwt.Token) (any, error) { return v.keyOf(ctx, token) })
+	if err != nil {
+		return claims{}, explain(err)
+	}
+	if !model.IsKey(all.Subject) {
+		return claims{}, refuse("its sub must be text of 1 to 255 characters")
+	}
+	parsed := claims{subject: all.Subject, expiresAt: all.ExpiresAt.Time}
+	if all.IssuedAt != nil {
+		parsed.issuedAt = model.TimeOf(all.IssuedAt.Time)
+	}
+	return parsed, nil
+}
+
+func explain(err error) error {
+	if errors.Is(err, errNoKeys) {
+		return errNoKeys
 	}
 	for _, refusal := range refusals {
 		if errors.Is(err, refusal.cause) {
-			return nil, refuse(refusal.reason)
+			return refuse(refusal.reason)
 		}
 	}
-	return nil, refuse("it is malformed, or its sub is not a string")
+	return refuse("it is malformed, or its sub is not a string")
 }
 
 func refuse(reason string) error {

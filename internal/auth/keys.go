@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/MicahParks/jwkset"
@@ -47,6 +48,8 @@ type keySet struct {
 	url      string
 	log      *slog.Logger
 	onDemand *rate.Limiter
+	// version rises with each new copy.
+	version *atomic.Int64
 
 	mu     sync.Mutex
 	keys   []jwkset.JWK
@@ -57,8 +60,8 @@ type keySet struct {
 }
 
 // newKeySet starts the first fetch, and keeps the keys fresh until ctx ends.
-func newKeySet(ctx context.Context, client *http.Client, url string, log *slog.Logger) *keySet {
-	s := &keySet{life: ctx, client: client, url: url, log: log, onDemand: rate.NewLimiter(rate.Every(keyRetry), 1)}
+func newKeySet(ctx context.Context, client *http.Client, url string, version *atomic.Int64, log *slog.Logger) *keySet {
+	s := &keySet{life: ctx, client: client, url: url, version: version, log: log, onDemand: rate.NewLimiter(rate.Every(keyRetry), 1)}
 	s.refresh()
 	return s
 }
@@ -139,6 +142,7 @@ func (s *keySet) start() {
 			s.next = time.AfterFunc(keyRetry, s.refresh)
 		default:
 			s.keys, s.next = keys, time.AfterFunc(keyRefresh, s.refresh)
+			s.version.Add(1)
 		}
 	}()
 }

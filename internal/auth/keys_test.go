@@ -178,6 +178,23 @@ func TestARemovedKeyStopsWorking(t *testing.T) {
 	})
 }
 
+func TestARememberedTokenStillExpires(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		const secret = "a secret that is long enough to use"
+		verifier := NewJWTVerifier(t.Context(), JWTConfig{Secret: secret}, slog.New(slog.DiscardHandler))
+		unsigned := jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.MapClaims{"sub": "ada", "exp": time.Now().Add(time.Hour).Unix()})
+		token, err := unsigned.SignedString([]byte(secret))
+		require.NoError(t, err)
+		_, err = verifier.verify(t.Context(), token)
+		require.NoError(t, err)
+
+		time.Sleep(time.Hour)
+		_, err = verifier.verify(t.Context(), token)
+		assert.ErrorIs(t, err, ErrExpired)
+	})
+}
+
 func TestKnownKeysOutliveAnOutage(t *testing.T) {
 	t.Parallel()
 	for name, answer := range map[string]*string{"no answer": nil, "a page": new("<html>"), "an error": new(`{"error": "down"}`)} {
