@@ -27,8 +27,5 @@ func Postgres(t testing.TB, settings ...string) *PostgresServer {
 // URL returns the address of the server's default database, which starts empty.
 func (s *PostgresServer) URL() string { return s.postgres.URL("postgres") }
 
-// DatabaseURL returns the address of another database, which the test creates.
-func (s *PostgresServer) DatabaseURL(name string) string { return s.postgres.URL(name) }
-
 // BinDir returns the folder that holds this server's pg_dump, psql and the like.
 func (s *PostgresServer) BinDir() string { return s.postgres.BinDir() }
