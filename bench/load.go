@@ -12,7 +12,7 @@ import (
 	"github.com/tributary-feed/tributary/internal/client"
 )
 
-const rounds = 3
+const rounds = 5
 
 //go:embed load.lua
 var loadScript []byte

@@ -19,7 +19,7 @@ type options struct {
 	Only   []string      `default:"peer,stress,live,extremes,scale" enum:"peer,stress,live,extremes,scale" help:"Which parts to run."`
 	Users  int           `default:"20000" help:"Users in the dataset. A quarter of them read."`
 	Seed   uint64        `default:"1" help:"Seed of the dataset and the requests."`
-	Round  time.Duration `default:"3s" help:"Length of each of three rounds, in whole seconds."`
+	Round  time.Duration `default:"3s" help:"Length of each of five rounds, in whole seconds."`
 	Chart  string        `placeholder:"FILE" help:"Where to draw the rates, as SVG."`
 }
 
