@@ -45,7 +45,7 @@ var everyKindOfWork = []string{
 
 // pinned names, for a piece of a hot statement's text, the indexes that it must use.
 var pinned = map[string][]string{
-	"FROM changes WHERE xid > $1":                     {"change_xid", "clock_pkey"},
+	"FROM changes WHERE xid > $1":                     {"change_xid", "clock_pkey", "pg_database_datname_index"},
 	"ORDER BY b.published_at DESC":                    {"blog_author_id_published_at_id"},
 	"WHERE id > 0 AND":                                {"blog_published_at_id_author_id"},
 	"SELECT ARRAY[published_at, id]":                  {"blog_author_id_published_at_id"},

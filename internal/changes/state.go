@@ -15,9 +15,9 @@ import (
 // incarnation differs whenever history may have been rewritten. The indexes stand
 // for a restore into a live database, which creates each only once its table's
 // rows are in. Until the last exists every poll fails, so half a restore is never served.
-// A file's path holds its database's OID, and is cheaper to get than that.
 const incarnation = `concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),
-	pg_relation_filepath('clock_pkey'), 'changes_pkey'::regclass::oid, 'users_pkey'::regclass::oid,
+	(SELECT oid FROM pg_database WHERE datname = current_database()),
+	'clock_pkey'::regclass::oid, 'changes_pkey'::regclass::oid, 'users_pkey'::regclass::oid,
 	'sessions_pkey'::regclass::oid, 'blogs_pkey'::regclass::oid, 'likes_pkey'::regclass::oid,
 	'follows_pkey'::regclass::oid, 'follow_requests_pkey'::regclass::oid,
 	'mutes_pkey'::regclass::oid, 'blocks_pkey'::regclass::oid)`
