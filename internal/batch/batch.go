@@ -1,13 +1,14 @@
 // Package batch lets concurrent callers share one trip to a store.
 //
-// A lone caller's trip starts at once, and callers who arrive during it share
-// the next. A caller never joins a trip that began before it called, so its
-// answer is at least as fresh as its own would be.
+// On an idle queue a caller's trip starts at once, and callers who arrive during
+// it share the next. A caller never joins a trip that began before it called, so
+// its answer is at least as fresh as its own would be.
 package batch
 
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 )
@@ -69,7 +70,7 @@ func (q *Queue[In, Out]) Do(ctx context.Context, input In) (output Out, err erro
 func (q *Queue[In, Out]) join(input In) (joined *round[In, Out], place int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if n := len(q.waiting); n == 0 || len(q.waiting[n-1].inputs) == maxRound {
+	if n := len(q.waiting); n == 0 || len(q.waiting[n-1].inputs) == maxRound || q.waiting[n-1].isLate() {
 		q.waiting = append(q.waiting, q.newRound())
 		if q.idle > 0 {
 			q.idle--
@@ -88,6 +89,15 @@ func (q *Queue[In, Out]) newRound() *round[In, Out] {
 		r.timer = time.AfterFunc(q.Patience, func() { close(r.late) })
 	}
 	return r
+}
+
+func (r *round[In, Out]) isLate() bool {
+	select {
+	case <-r.late:
+		return true
+	default:
+		return false
+	}
 }
 
 func (q *Queue[In, Out]) work() {
@@ -117,10 +127,11 @@ func (q *Queue[In, Out]) anyWaiting() bool {
 	return len(q.waiting) > 0
 }
 
-// take returns the oldest waiting round, or retires the worker.
+// take returns the oldest round that has not given up, or retires the worker.
 func (q *Queue[In, Out]) take() *round[In, Out] {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.waiting = slices.DeleteFunc(q.waiting, (*round[In, Out]).isLate)
 	if len(q.waiting) == 0 {
 		q.idle++
 		return nil

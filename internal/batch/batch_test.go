@@ -97,10 +97,11 @@ func TestCallersGiveUpTogetherAndLaterOnesAreServed(t *testing.T) {
 		}
 		assert.Equal(t, q.Patience, time.Since(began))
 
+		later := call(t.Context(), q, 2)
 		close(store.outcomes)
-		synctest.Wait()
-		_, err := q.Do(t.Context(), 2)
-		assert.NoError(t, err)
+		_, err := later()
+		require.NoError(t, err)
+		assert.Equal(t, [][]int{{0}, {2}}, store.trips, "no trip is made for callers who have gone")
 	})
 }
 
