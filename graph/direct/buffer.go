@@ -21,6 +21,8 @@ const (
 // buffer holds written JSON until gqlgen asks for it.
 type buffer struct {
 	bytes []byte
+	// borrows lets the response borrow memory. A subscription's would never give it back.
+	borrows bool
 }
 
 var buffers = sync.Pool{New: func() any { return new(buffer) }}
@@ -31,14 +33,14 @@ func newBuffer() *buffer {
 
 func (b *buffer) release() {
 	if cap(b.bytes) <= maxPooledBytes {
-		b.bytes = b.bytes[:0]
+		*b = buffer{bytes: b.bytes[:0]}
 		buffers.Put(b)
 	}
 }
 
 // MarshalGQL hands the JSON over and releases b. gqlgen calls it at most once.
 func (b *buffer) MarshalGQL(w io.Writer) {
-	if response, ok := w.(*bytes.Buffer); ok && response.Available() < len(b.bytes) {
+	if response, ok := w.(*bytes.Buffer); ok && b.borrows && response.Available() < len(b.bytes) {
 		scratch.Grow(response, len(b.bytes)+tailBytes)
 	}
 	_, _ = w.Write(b.bytes) // gqlgen writes to memory.

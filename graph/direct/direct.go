@@ -20,6 +20,7 @@ import (
 	"reflect"
 
 	"github.com/99designs/gqlgen/graphql"
+	"github.com/vektah/gqlparser/v2/ast"
 
 	"github.com/tributary-feed/tributary/graph/document"
 )
@@ -51,6 +52,7 @@ func Middleware(ctx context.Context, next graphql.Resolver) (any, error) {
 		return result, nil
 	}
 	out := newBuffer()
+	out.borrows = operation.Operation.Operation != ast.Subscription
 	if !at.write(out, value) {
 		out.release()
 		return result, nil

@@ -10,7 +10,7 @@ import (
 const (
 	// maxBytes keeps one huge message from pinning its memory.
 	maxBytes = 256 << 10
-	// minLoan leaves out events, whose buffer lasts as long as their stream.
+	// minLoan keeps small responses from filling the pool with buffers that large ones must regrow.
 	minLoan = 4 << 10
 )
 
