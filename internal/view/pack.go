@@ -7,8 +7,8 @@ import (
 )
 
 // A page reads dozens of rows that lie all over the heap, and following their
-// pointers costs more than writing their JSON. So a cached row is two
-// allocations: the struct with the header of its optional text, and its texts.
+// pointers costs more than writing their JSON. So the texts that pages show
+// share one allocation, and the header of an optional one lies in its row.
 
 func packBlog(blog model.Blog) *model.Blog {
 	row := &struct {

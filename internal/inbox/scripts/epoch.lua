@@ -3,7 +3,7 @@
 -- A partition's mark is a hash. It promises that every blog up to `blog`, unless
 -- pulled, is in each follower's inbox that is stamped with `epoch`. When that
 -- promise is lost, a new epoch disowns every inbox, and starts from the newest
--- blog, since any inbox built from now on will have read it from PostgreSQL.
+-- blog, since any inbox built from now on will have been built with it.
 --
 -- Returns the epoch, or nil if the caller has yet to see the mark's generation.
 local function current_epoch(mark, generation, newest, oldest, token, ttl)
