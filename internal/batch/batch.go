@@ -22,9 +22,9 @@ type Func[In, Out any] func(ctx context.Context, inputs []In) ([]Out, error)
 
 // Queue gathers inputs into rounds, and runs a limited number at once.
 type Queue[In, Out any] struct {
-	// Rest, if set before first use, is the pause after a trip that took so long
-	// and had company. It makes a busy queue's trips fewer and fuller.
-	Rest func(trip time.Duration) time.Duration
+	// Rest, if set before first use, returns the pause after a trip, which makes
+	// trips fewer and fuller. callers counts those on the trip and those for the next.
+	Rest func(trip time.Duration, callers int) time.Duration
 	// Patience, if set before first use, is how long a round's callers wait from
 	// when the first of them called. One timer is cheaper than a context for each.
 	Patience time.Duration
@@ -113,18 +113,23 @@ func (q *Queue[In, Out]) work() {
 		if next.timer != nil {
 			next.timer.Stop()
 		}
-		rests := q.Rest != nil && (len(next.inputs) > 1 || q.anyWaiting())
-		close(next.done)
-		if rests {
-			time.Sleep(q.Rest(time.Since(began)))
+		var pause time.Duration
+		if q.Rest != nil {
+			pause = q.Rest(time.Since(began), len(next.inputs)+q.queued())
 		}
+		close(next.done)
+		time.Sleep(pause)
 	}
 }
 
-func (q *Queue[In, Out]) anyWaiting() bool {
+// queued returns how many callers the next trip has so far.
+func (q *Queue[In, Out]) queued() int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return len(q.waiting) > 0
+	if len(q.waiting) == 0 {
+		return 0
+	}
+	return len(q.waiting[0].inputs)
 }
 
 // take returns the oldest round that has not given up, or retires the worker.

@@ -63,11 +63,11 @@ func TestCallersShareTheNextTripAndNeverTheOneInFlight(t *testing.T) {
 	})
 }
 
-func TestAQueueRestsOnlyAfterATripThatHadCompany(t *testing.T) {
+func TestCallersGatherWhileAQueueRests(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		store, q := newDoubler(1)
-		q.Rest = func(time.Duration) time.Duration { return time.Second }
+		q.Rest = func(_ time.Duration, callers int) time.Duration { return time.Duration(callers-1) * time.Second }
 		for input := range 2 {
 			call(t.Context(), q, input)
 			store.outcomes <- nil

@@ -44,7 +44,14 @@ func NewGroup[T any](log *Log, work func(context.Context, *Tx, []T) error) *Grou
 
 // rest keeps a steady stream of writes from running a transaction for every one
 // or two. Transactions slow down on a busy machine, so that is when it saves most.
-func rest(transaction time.Duration) time.Duration { return min(2*transaction, 10*time.Millisecond) }
+// A lone writer has nobody to wait for, and a crowd fills transactions by itself.
+func rest(transaction time.Duration, writers int) time.Duration {
+	const crowd, longest = 12, 10 * time.Millisecond
+	if writers == 1 || writers >= crowd {
+		return 0
+	}
+	return min(4*transaction, longest)
+}
 
 // Write returns once the transaction that took the write has ended. After an
 // error the write may still be in use, and must not be read.
