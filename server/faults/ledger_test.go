@@ -3,6 +3,7 @@ package faults
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"sync"
@@ -62,6 +63,8 @@ type ledger struct {
 
 	mu    sync.Mutex
 	blogs map[model.BlogID]entry
+	// byAuthor is each author's blogs. It is in order, as an author has a single writer.
+	byAuthor map[model.UserID]model.Set[model.BlogID]
 	// newest is the highest id acknowledged. Ids are in commit order, so every lower one is in too.
 	newest    model.BlogID
 	flips     map[fact][]interval
@@ -70,7 +73,10 @@ type ledger struct {
 }
 
 func newLedger() *ledger {
-	return &ledger{blogs: map[model.BlogID]entry{}, flips: map[fact][]interval{}, counts: map[string]int{}}
+	return &ledger{
+		blogs: map[model.BlogID]entry{}, byAuthor: map[model.UserID]model.Set[model.BlogID]{},
+		flips: map[fact][]interval{}, counts: map[string]int{},
+	}
 }
 
 func (l *ledger) now() moment { return moment(l.clock.Add(1)) }
@@ -91,6 +97,7 @@ func (l *ledger) published(id model.BlogID, blog entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.blogs[id], l.newest = blog, max(l.newest, id)
+	l.byAuthor[blog.author] = append(l.byAuthor[blog.author], id)
 }
 
 // flip reverses a fact by a write, which returns once it has been acknowledged.
@@ -128,13 +135,17 @@ func (l *ledger) holds(f fact, during interval) answer {
 	return answer{yes: done%2 == 1, no: done%2 == 0}
 }
 
-// inFeed is the definition of a feed.
-func (l *ledger) inFeed(s sighting, id model.BlogID) answer {
-	author := l.blogs[id].author
+// reads and inFeed are the definition of a feed.
+func (l *ledger) reads(s sighting, author model.UserID) answer {
 	followed := l.holds(fact{follows, s.reader, int64(author)}, s.interval)
 	muted := l.holds(fact{mutes, s.reader, int64(author)}, s.interval)
-	gone := l.holds(fact{deleted, author, int64(id)}, s.interval)
-	return answer{yes: followed.yes && muted.no && gone.no, no: followed.no || muted.yes || gone.yes}
+	return answer{yes: followed.yes && muted.no, no: followed.no || muted.yes}
+}
+
+func (l *ledger) inFeed(s sighting, id model.BlogID) answer {
+	author := l.blogs[id].author
+	read, gone := l.reads(s, author), l.holds(fact{deleted, author, int64(id)}, s.interval)
+	return answer{yes: read.yes && gone.no, no: read.no || gone.yes}
 }
 
 // judge returns the first way in which a sighting is wrong.
@@ -149,24 +160,41 @@ func (l *ledger) judge(s sighting) error {
 			return fmt.Errorf("blog %d has the wrong viewerHasLiked", id)
 		}
 	}
-	for id := s.oldest; id <= s.newest; id++ {
+	for id := range l.candidates(s, s.oldest, s.newest) {
 		if !slices.Contains(s.blogs, id) && !l.inFeed(s, id).no {
 			return fmt.Errorf("blog %d is lost", id)
 		}
 	}
-	if (s.moreOlder && !l.anyInFeed(s, s.oldest-1, -1)) || (s.moreNewer && !l.anyInFeed(s, s.newest+1, +1)) {
+	if (s.moreOlder && !l.anyInFeed(s, 1, s.oldest-1)) || (s.moreNewer && !l.anyInFeed(s, s.newest+1, l.newest)) {
 		return fmt.Errorf("there is no blog beyond %d to %d", s.oldest, s.newest)
 	}
 	return nil
 }
 
-func (l *ledger) anyInFeed(s sighting, from, step model.BlogID) bool {
-	for id := from; id >= 1 && id <= l.newest; id += step {
+func (l *ledger) anyInFeed(s sighting, oldest, newest model.BlogID) bool {
+	for id := range l.candidates(s, oldest, newest) {
 		if l.inFeed(s, id).yes {
 			return true
 		}
 	}
 	return false
+}
+
+// candidates yields the blogs in a range by authors who may be in the feed. A
+// page of a sparse feed can span the whole run, which is too long to go through.
+func (l *ledger) candidates(s sighting, oldest, newest model.BlogID) iter.Seq[model.BlogID] {
+	return func(yield func(model.BlogID) bool) {
+		for author, ids := range l.byAuthor {
+			if !l.reads(s, author).yes {
+				continue
+			}
+			for i, _ := slices.BinarySearch(ids, oldest); i < len(ids) && ids[i] <= newest; i++ {
+				if !yield(ids[i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // finally reports whether a fact holds now that all writes have ended.
