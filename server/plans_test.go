@@ -83,7 +83,9 @@ func TestEveryStatementLooksUpOnlyWhatItNeeds(t *testing.T) {
 			assert.NotEqual(t, "Seq Scan", p.Type, statement)
 			if p.Index != "" {
 				indexes = append(indexes, p.Index)
-				assert.True(t, p.Limited && p.Condition == "" || slices.Contains(readWhole, p.Index) || strings.Contains(p.Condition, leadingColumn(t, d, p.Index)),
+				// Newer PostgreSQL finds max(xid) at the index's end without a condition.
+				isMax := p.Index == "change_xid" && p.Limited && p.Condition == ""
+				assert.True(t, isMax || slices.Contains(readWhole, p.Index) || strings.Contains(p.Condition, leadingColumn(t, d, p.Index)),
 					"all of %s is read by %s", p.Index, statement)
 			}
 		})
